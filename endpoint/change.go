@@ -1,0 +1,115 @@
+package endpoint
+
+// Change is all that is to be written for one name in one zone. It succeeds or fails as a whole.
+type Change struct {
+	Name    Name           `json:"name"`
+	Records []RecordChange `json:"records"`
+	// Drop are the markers that go, because they own nothing once the change is made.
+	Drop []*Marker `json:"-"`
+	// Assumes are the names, beside the records' own markers, on whose content the change depends.
+	Assumes []Assumption `json:"-"`
+}
+
+// Action is the kind of a change.
+type Action string
+
+// The actions. Mark rewrites or removes markers and leaves every record as it is.
+const (
+	Create Action = "create"
+	Update Action = "update"
+	Delete Action = "delete"
+	Mark   Action = "mark"
+)
+
+// Action sums up the change. One that both creates and deletes records is an update.
+func (c *Change) Action() Action {
+	sum := Mark
+	for i := range c.Records {
+		switch action := c.Records[i].Action(); {
+		case sum == Mark:
+			sum = action
+		case action != Mark && action != sum:
+			return Update
+		}
+	}
+	return sum
+}
+
+// Edit replaces one record set. Old is nil for a create and New for a delete; otherwise both have one key.
+type Edit struct {
+	Old *RecordSet `json:"old,omitempty"`
+	New *RecordSet `json:"new,omitempty"`
+}
+
+// Action returns Mark if Old and New are the same record set.
+func (e Edit) Action() Action {
+	switch {
+	case e.Old == nil:
+		return Create
+	case e.New == nil:
+		return Delete
+	case e.Old == e.New:
+		return Mark
+	default:
+		return Update
+	}
+}
+
+// Set returns New or, in a delete, Old.
+func (e Edit) Set() *RecordSet {
+	if e.New != nil {
+		return e.New
+	}
+	return e.Old
+}
+
+// RecordChange is an edit of one record set, with what its markers are to say afterwards.
+type RecordChange struct {
+	Edit
+	// Origin is the object behind the edit.
+	Origin *Origin `json:"origin"`
+	// Resource and Labels are for the markers of New.
+	Resource string  `json:"-"`
+	Labels   []Label `json:"-"`
+	// Markers are those in the zone that are to own New. The registry writes one if there is none.
+	Markers []*Marker `json:"-"`
+	// Inherited says that a marker in the parent zone owns New as it is, so none need be written.
+	Inherited bool `json:"-"`
+	// Adopted says that Old has no owner.
+	Adopted bool `json:"adopted,omitempty"`
+}
+
+// Assumption is what a name held when a change was planned. The change is not made if the name is
+// found to hold something else.
+type Assumption struct {
+	ZoneID string
+	Name   Name
+	Sets   []RecordSet
+	// Reread asks for a read just before the write even if the name was read during this pass.
+	// A listing is no snapshot, so it cannot prove that a record has no marker, or the reverse.
+	Reread bool
+}
+
+// WriteStatus is what became of a change.
+type WriteStatus string
+
+// The write statuses.
+const (
+	// Written: Route 53 has the change.
+	Written WriteStatus = "written"
+	// Replan: the change was not made, because the zone or the pass had moved on. Plan again at once.
+	Replan WriteStatus = "replan"
+	// Refused: Route 53 refused the change in this pass.
+	Refused WriteStatus = "refused"
+	// BackingOff: Route 53 refused the change earlier, and it is not yet time to try again.
+	BackingOff WriteStatus = "backing-off"
+	// Failed: the request failed for a reason that has nothing to do with the name.
+	Failed WriteStatus = "failed"
+)
+
+// Result is what became of one change.
+type Result struct {
+	Status WriteStatus
+	// Err is nil if Status is Written or Replan.
+	Err error
+}

@@ -1,0 +1,103 @@
+package endpoint
+
+import (
+	"cmp"
+	"strings"
+)
+
+// Outcome is the closed list of verdicts.
+type Outcome string
+
+// The outcomes. [Outcome.Meaning] explains each.
+const (
+	Published    Outcome = "Published"
+	Pending      Outcome = "Pending"
+	Paused       Outcome = "Paused"
+	NoTarget     Outcome = "NoTarget"
+	Filtered     Outcome = "Filtered"
+	NoZone       Outcome = "NoZone"
+	Invalid      Outcome = "Invalid"
+	Conflict     Outcome = "Conflict"
+	OwnedByOther Outcome = "OwnedByOther"
+	Unowned      Outcome = "Unowned"
+	Rejected     Outcome = "Rejected"
+	Withheld     Outcome = "Withheld"
+	Held         Outcome = "Held"
+	Deleting     Outcome = "Deleting"
+	Deleted      Outcome = "Deleted"
+)
+
+// Outcomes lists every outcome, those that most need a person first.
+func Outcomes() []Outcome {
+	return []Outcome{
+		Rejected, Invalid, Held, Conflict, OwnedByOther, Unowned, NoZone, Pending,
+		NoTarget, Withheld, Paused, Filtered, Deleting, Deleted, Published,
+	}
+}
+
+// Meaning says in one sentence what the outcome stands for.
+func (o Outcome) Meaning() string { return o.texts()[0] }
+
+// Advice says what to do about the outcome.
+func (o Outcome) Advice() string { return o.texts()[1] }
+
+func (o Outcome) texts() [2]string {
+	switch o {
+	case Published:
+		return [2]string{"Route 53 holds what the object asks for.", "Nothing. Resolvers follow within the old record's TTL."}
+	case Pending:
+		return [2]string{"The name waits for an address, for its zone to be read, or for its write.", "If it stays so, check the object's status and the controller's log."}
+	case Paused:
+		return [2]string{"The object's records are frozen.", "Remove the zonekeel.io/paused annotation to resume."}
+	case NoTarget:
+		return [2]string{"The object is known to have nothing for the name to point at.", "Give it ready pods, an address or a target annotation."}
+	case Filtered:
+		return [2]string{"A flag leaves the name, its type or its targets out.", "Change the flag that the verdict names, or the name."}
+	case NoZone:
+		return [2]string{"No selected hosted zone contains the name.", "Check the name's spelling and the zone filters, or create the zone."}
+	case Invalid:
+		return [2]string{"The object asks for something that cannot be published. It keeps the records that it had.", "Correct the value that the verdict names."}
+	case Conflict:
+		return [2]string{"Another object or record stands in the way.", "Use another name, remove the other claim, or set zonekeel.io/priority in the holder's namespace."}
+	case OwnedByOther:
+		return [2]string{"Another owner's marker claims the name.", "Remove it from that owner's cluster, or move it with zonekeel.io/take-from and --allow-take-from."}
+	case Unowned:
+		return [2]string{"A record with no marker is in the way.", "Check --txt-prefix and --txt-suffix. To take the record over, list the name in --adopt."}
+	case Rejected:
+		return [2]string{"Route 53 refused the write.", "Check the IAM policy, record protections and quotas. The write is tried again by itself."}
+	case Withheld:
+		return [2]string{"The policy does not allow the change.", "Use --policy=sync once the withheld changes look right."}
+	case Held:
+		return [2]string{"No object asks for the record, but it is not safe to delete.", "Mend what the verdict names. If the deletion guard holds it, run zonekeel release."}
+	case Deleting:
+		return [2]string{"No object asks for the record, and it goes after the delete delay.", "Nothing, unless the name is still needed."}
+	case Deleted:
+		return [2]string{"The record and its markers were removed.", "Nothing."}
+	default:
+		return [2]string{}
+	}
+}
+
+// Verdict is what became of one object's claim on one name and set identifier in one zone.
+type Verdict struct {
+	// Name is empty if the verdict concerns the whole object, or a name that does not parse.
+	Name          Name   `json:"name"`
+	SetIdentifier string `json:"setIdentifier,omitempty"`
+	// ZoneID is empty if the claim reached no zone.
+	ZoneID string `json:"zoneId,omitempty"`
+	// Origin is never nil.
+	Origin  *Origin `json:"origin"`
+	Outcome Outcome `json:"outcome"`
+	Detail  string  `json:"detail,omitempty"`
+	// Kept says that a record stays in the zone although no object vouches for its value.
+	Kept bool `json:"kept,omitempty"`
+}
+
+// CompareClaims orders verdicts by zone, name, set identifier and object. It returns zero for two
+// verdicts on one claim.
+func CompareClaims(a, b *Verdict) int {
+	if c := cmp.Or(strings.Compare(a.ZoneID, b.ZoneID), strings.Compare(string(a.Name), string(b.Name))); c != 0 {
+		return c
+	}
+	return cmp.Or(strings.Compare(a.SetIdentifier, b.SetIdentifier), strings.Compare(a.Origin.Resource, b.Origin.Resource))
+}

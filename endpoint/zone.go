@@ -1,0 +1,46 @@
+package endpoint
+
+// Zone is a hosted zone.
+type Zone struct {
+	// ID has no "/hostedzone/" prefix.
+	ID      string `json:"id"`
+	Name    Name   `json:"name"`
+	Private bool   `json:"private"`
+	// Account names the profile or role through which the zone is reached.
+	Account string `json:"account"`
+	// RecordCount is the number of record sets that the zone listing reported.
+	RecordCount int `json:"recordCount"`
+}
+
+// String returns the zone's name and id.
+func (z Zone) String() string {
+	if z.Private {
+		return string(z.Name) + " (" + z.ID + ", private)"
+	}
+	return string(z.Name) + " (" + z.ID + ")"
+}
+
+// ZoneType narrows a choice of zones. The zero value admits all.
+type ZoneType string
+
+// The zone types.
+const (
+	PublicZone  ZoneType = "public"
+	PrivateZone ZoneType = "private"
+)
+
+// Admits reports whether the zone is of this type.
+func (t ZoneType) Admits(z Zone) bool { return t == "" || (t == PrivateZone) == z.Private }
+
+// ZoneState is all that a zone is known to hold.
+type ZoneState struct {
+	Names map[Name]NameState
+}
+
+// NameState is what a zone holds at one name, and what it says about that name's ownership.
+type NameState struct {
+	// Sets are the record sets at the name, including those that carry markers.
+	Sets []RecordSet
+	// Markers are those that can be read as owning a record at the name, and those that are stored there.
+	Markers []*Marker
+}

@@ -1,0 +1,66 @@
+// Package provider defines what zonekeel needs from a DNS service, and remembers what its zones
+// hold, so that the cost of a pass follows what changed.
+package provider
+
+import (
+	"context"
+	"errors"
+
+	"github.com/zonekeel/zonekeel/endpoint"
+)
+
+// Provider is one account of a DNS service. It keeps to the account's rate limits, retries what
+// is worth retrying and puts a deadline on every call. It is safe for concurrent use.
+type Provider interface {
+	Reader
+	Writer
+}
+
+// Reader lists zones and record sets.
+type Reader interface {
+	// Zones returns all the zones that pass the account's zone filters, or an error and none.
+	Zones(ctx context.Context) ([]endpoint.Zone, error)
+	// Records returns one page of a zone in Route 53's order. A page may be short, or even empty,
+	// without being the last.
+	Records(ctx context.Context, zoneID string, query Query) (Page, error)
+}
+
+// Writer changes record sets.
+type Writer interface {
+	// Fit returns how many of the leading groups fit in one call to Apply. It returns zero only
+	// if the first is too large by itself.
+	Fit(groups [][]endpoint.Edit) int
+	// Apply makes all of the edits or none: first the deletes, last to first, each of a record set
+	// exactly as Old gives it; then the creates, first to last. An error that wraps [ErrRefused]
+	// blames the edits. After any error they may have been made all the same, by an attempt whose
+	// reply was lost.
+	Apply(ctx context.Context, zoneID string, edits []endpoint.Edit) error
+}
+
+// ErrRefused marks the failure of a batch that the same batch would meet again, while a part of
+// it might not: a conflict, a bad value, a protected record, a denial by IAM.
+var ErrRefused = errors.New("refused")
+
+// Query selects a page of record sets.
+type Query struct {
+	// From is the first position wanted. The zero value is the start of the zone.
+	From Position
+	// Limit is the most record sets wanted. Zero asks for a full page.
+	Limit int
+	// Background marks a read for which nothing waits. It uses only the budget that others leave.
+	Background bool
+}
+
+// Position is a place in a zone's order. Type and SetIdentifier may be empty.
+type Position struct {
+	Name          endpoint.Name
+	Type          endpoint.Type
+	SetIdentifier string
+}
+
+// Page is a run of a zone's record sets.
+type Page struct {
+	Sets []endpoint.RecordSet
+	// Next is where the following page starts. It is the zero value after the last page.
+	Next Position
+}
