@@ -1,5 +1,7 @@
 package endpoint
 
+import "time"
+
 // Change is all that is to be written for one name in one zone. It succeeds or fails as a whole.
 type Change struct {
 	Name    Name           `json:"name"`
@@ -112,4 +114,6 @@ type Result struct {
 	Status WriteStatus
 	// Err is nil if Status is Written or Replan.
 	Err error
+	// RetryAt is when a change that was refused is next worth sending.
+	RetryAt time.Time
 }

@@ -105,3 +105,29 @@ func Quote(text string) string {
 	}
 	return fmt.Sprintf("%q", text)
 }
+
+// Compare orders names as Route 53 lists them: by their labels in reverse, each with a dot after it.
+func (n Name) Compare(o Name) int {
+	for a, b := string(n), string(o); a != b; {
+		if a == "" || b == "" {
+			return len(a) - len(b)
+		}
+		i, j := strings.LastIndexByte(a, '.'), strings.LastIndexByte(b, '.')
+		if x, y := a[i+1:], b[j+1:]; x != y {
+			return compareLabels(x, y)
+		}
+		a, b = a[:max(i, 0)], b[:max(j, 0)]
+	}
+	return 0
+}
+
+func compareLabels(x, y string) int {
+	switch {
+	case strings.HasPrefix(y, x):
+		return '.' - int(y[len(x)])
+	case strings.HasPrefix(x, y):
+		return int(x[len(y)]) - '.'
+	default:
+		return strings.Compare(x, y)
+	}
+}

@@ -1,0 +1,126 @@
+package provider
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/zonekeel/zonekeel/endpoint"
+)
+
+// Memory remembers the zones of one or more accounts. [Memory.Run] or [Memory.ReadAll] fills it,
+// [Memory.Apply] keeps it current, and Run's audits find what others changed. It is safe for
+// concurrent use.
+type Memory struct {
+	accounts []*account
+	changed  chan struct{}
+
+	mu    sync.Mutex // guards zones, and all that is in them and in the accounts
+	zones map[string]*zone
+}
+
+type account struct {
+	Provider
+	listed bool  // the zones have been listed at least once
+	err    error // from the latest listing
+	wake   chan struct{}
+}
+
+// NewMemory returns an empty memory. A zone that several accounts reach is served by one of them.
+func NewMemory(accounts ...Provider) *Memory {
+	m := &Memory{changed: make(chan struct{}, 1), zones: map[string]*zone{}}
+	for _, p := range accounts {
+		m.accounts = append(m.accounts, &account{Provider: p, wake: make(chan struct{}, 1)})
+	}
+	return m
+}
+
+// Inventory is what is known of the accounts' zones.
+type Inventory struct {
+	// Zones are sorted by id.
+	Zones []ZoneStatus
+	// Unlisted counts the accounts whose zones have never been listed.
+	Unlisted int
+	// Errors are those of the accounts whose latest zone listing failed.
+	Errors []error
+}
+
+// ZoneStatus says how well a zone is known.
+type ZoneStatus struct {
+	endpoint.Zone
+	// Ready says that the whole zone has been read.
+	Ready bool
+	// Err is the failure of the latest read.
+	Err error
+	// Sets is the number of record sets that are remembered.
+	Sets int
+	// Oldest is when the part of the zone that has gone longest without a read was read.
+	Oldest time.Time
+}
+
+// Inventory returns the zones as they are known now.
+func (m *Memory) Inventory() Inventory {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	inv := Inventory{Zones: make([]ZoneStatus, 0, len(m.zones))}
+	for _, a := range m.accounts {
+		if !a.listed {
+			inv.Unlisted++
+		}
+		if a.err != nil {
+			inv.Errors = append(inv.Errors, a.err)
+		}
+	}
+	for _, z := range m.zones {
+		inv.Zones = append(inv.Zones, ZoneStatus{Zone: z.Zone, Ready: z.ready(), Err: z.err, Sets: z.count, Oldest: z.sweep.oldest()})
+	}
+	slices.SortFunc(inv.Zones, func(a, b ZoneStatus) int { return cmp.Compare(a.ID, b.ID) })
+	return inv
+}
+
+// Changed receives a value after a read has found something new, or has begun or ceased to fail.
+func (m *Memory) Changed() <-chan struct{} { return m.changed }
+
+// Want names the zones for which someone waits. They are read first, and side by side.
+func (m *Memory) Want(zoneIDs []string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, z := range m.zones {
+		z.wanted = false
+	}
+	for _, id := range zoneIDs {
+		if z := m.zones[id]; z != nil {
+			z.wanted = true
+			if !z.ready() {
+				signal(z.account.wake)
+			}
+		}
+	}
+}
+
+// Update is the new content of one name. Sets is empty if nothing is left there.
+type Update struct {
+	Name endpoint.Name
+	Sets []endpoint.RecordSet
+}
+
+// Updates returns the names of a ready zone that have changed since the previous call, for the one
+// consumer that mirrors the memory. If whole is true they are all of the zone's names, and replace
+// whatever was returned before.
+func (m *Memory) Updates(zoneID string) (updates []Update, whole bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	z := m.zones[zoneID]
+	if z == nil {
+		return nil, true
+	}
+	return z.takeUpdates()
+}
+
+func signal(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
