@@ -75,8 +75,6 @@ type RecordChange struct {
 	Labels   []Label `json:"-"`
 	// Markers are those in the zone that are to own New. The registry writes one if there is none.
 	Markers []*Marker `json:"-"`
-	// Inherited says that a marker in the parent zone owns New as it is, so none need be written.
-	Inherited bool `json:"-"`
 	// Adopted says that Old has no owner.
 	Adopted bool `json:"adopted,omitempty"`
 }

@@ -6,6 +6,9 @@ type Label struct {
 	Value string `json:"value"`
 }
 
+// DualStackLabel, set to "true", makes an old marker of an alias own the AAAA alias as well.
+const DualStackLabel = "dualstack"
+
 // MarkerForm tells who defined a marker's name and value.
 type MarkerForm uint8
 

@@ -91,6 +91,8 @@ type Verdict struct {
 	Detail  string  `json:"detail,omitempty"`
 	// Kept says that a record stays in the zone although no object vouches for its value.
 	Kept bool `json:"kept,omitempty"`
+	// Queued says that a change has been planned for the claim, and has yet to be made.
+	Queued bool `json:"queued,omitempty"`
 }
 
 // CompareClaims orders verdicts by zone, name, set identifier and object. It returns zero for two

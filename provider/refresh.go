@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,8 +10,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-
-	"github.com/zonekeel/zonekeel/endpoint"
 )
 
 // sideBySide is how many zones of one account are loaded at once.
@@ -86,7 +85,7 @@ func (m *Memory) wantAll(a *account) []*zone {
 	return zones
 }
 
-// zonesOf returns the account's zones in the order of their names. The caller holds m.mu.
+// zonesOf returns the account's zones in the order of their ids. The caller holds m.mu.
 func (m *Memory) zonesOf(a *account) []*zone {
 	var zones []*zone
 	for _, z := range m.zones {
@@ -94,7 +93,7 @@ func (m *Memory) zonesOf(a *account) []*zone {
 			zones = append(zones, z)
 		}
 	}
-	slices.SortFunc(zones, func(a, b *zone) int { return (endpoint.Name(a.ID) + "." + a.Name).Compare(endpoint.Name(b.ID) + "." + b.Name) })
+	slices.SortFunc(zones, func(a, b *zone) int { return cmp.Compare(a.ID, b.ID) })
 	return zones
 }
 
@@ -142,7 +141,9 @@ func (m *Memory) listZones(ctx context.Context, a *account) error {
 			signal(a.wake)
 		case z.account == a:
 			// The count may lag, so only one that has changed since the last listing is news.
-			z.moved = info.RecordCount != z.count && (z.moved || info.RecordCount != z.RecordCount)
+			if info.RecordCount != z.RecordCount && info.RecordCount != z.count {
+				z.movedAt = time.Now()
+			}
 			z.RecordCount = info.RecordCount
 		}
 	}
@@ -183,7 +184,7 @@ func (m *Memory) stalest(a *account, before time.Time, movedFirst bool) *zone {
 		if !z.ready() || !at.Before(before) {
 			continue
 		}
-		if movedFirst && z.moved {
+		if movedFirst && z.moved() {
 			at = at.AddDate(-100, 0, 0)
 		}
 		if best == nil || at.Before(bestAt) {

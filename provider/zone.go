@@ -30,8 +30,8 @@ type zone struct {
 
 	// doubts are the names of writes whose fate is unknown. They are read again before long.
 	doubts []endpoint.Name
-	// moved says that the zone listing's record count has not been accounted for.
-	moved bool
+	// movedAt is when the zone listing last showed a record count that the memory cannot account for.
+	movedAt time.Time
 
 	err      error
 	failures int
@@ -71,6 +71,9 @@ func (s *sweep) advance(next endpoint.Name, at time.Time) {
 }
 
 func (z *zone) ready() bool { return !z.sweep.wholeSince.IsZero() }
+
+// moved reports whether others have added or removed record sets that no read has found yet.
+func (z *zone) moved() bool { return z.count != z.RecordCount && z.sweep.wholeSince.Before(z.movedAt) }
 
 // readSpan reads and takes in at least the whole of the first name at or after from.
 func (m *Memory) readSpan(ctx context.Context, z *zone, query Query) (s *span, requests int, err error) {
@@ -145,7 +148,6 @@ func (m *Memory) step(ctx context.Context, z *zone) (requests int, finished bool
 	if s.next != "" {
 		return requests, false, nil
 	}
-	z.moved = false
 	if z.endRound() || !wasReady {
 		signal(m.changed)
 	}
