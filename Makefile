@@ -1,0 +1,62 @@
+VERSION    ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+IMAGE      ?= ghcr.io/zonekeel/zonekeel:$(VERSION)
+DOCKER     ?= docker
+IMAGEFLAGS ?=
+FUZZTIME   ?= 30s
+SEEDS      ?= 10000
+PEER       ?=
+BENCHFLAGS ?=
+
+# hack/tools.sh installs what is missing here. Programs already on PATH win.
+ZONEKEEL_TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/zonekeel/tools
+export ZONEKEEL_TOOLS
+export PATH := $(PATH):$(ZONEKEEL_TOOLS)/bin
+override KUBEBUILDER_ASSETS := $(abspath $(or $(KUBEBUILDER_ASSETS),$(ZONEKEEL_TOOLS)/kube))
+export KUBEBUILDER_ASSETS
+
+E2E_PACKAGES = $(sort $(dir $(shell grep -rl --include='*_test.go' '^//go:build.*e2e' .)))
+
+.PHONY: build test test-unit test-e2e lint docs manifests fuzz simulate bench image help
+
+build: ## Build bin/zonekeel
+	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X github.com/zonekeel/zonekeel/internal/cli.version=$(VERSION)' -o bin/zonekeel .
+
+test: test-unit test-e2e ## Run every test
+
+test-unit: ## Run the tests that need only Go, under the race detector
+	go test -race -timeout 15m ./...
+
+# These tests run programs that Go's test cache cannot see, hence -count=1.
+test-e2e: ## Run the tests that need kube-apiserver, etcd, Helm, Prometheus or Chromium
+	@hack/tools.sh kube helm prometheus chromium
+	go test -tags e2e -count=1 -timeout 15m $(E2E_PACKAGES)
+
+lint: ## Run go vet and golangci-lint, and check that go.mod is tidy
+	@hack/tools.sh golangci-lint
+	go vet ./...
+	go vet -tags e2e ./...
+	golangci-lint run ./...
+	go mod tidy -diff
+
+docs: ## Regenerate the reference pages
+	go generate ./...
+
+manifests: ## Regenerate deploy/zonekeel.yaml and the chart's copy of the CRD
+	@hack/tools.sh helm
+	go test -tags e2e -count=1 ./deploy -run InStep -update
+
+fuzz: ## Run each fuzz target for FUZZTIME
+	hack/fuzz.sh $(FUZZTIME)
+
+simulate: ## Run the fault simulation on SEEDS seeds
+	go test ./internal/simulation -run TestSimulation -seeds $(SEEDS) -timeout 0
+
+bench: ## Run the benchmark; PEER=path adds an external-dns binary beside it
+	@hack/tools.sh kube
+	go run ./internal/bench $(if $(PEER),-peer "$(PEER)") $(BENCHFLAGS)
+
+image: ## Build the container image IMAGE with DOCKER (docker, podman or buildah)
+	$(DOCKER) build --build-arg VERSION=$(VERSION) $(IMAGEFLAGS) -t $(IMAGE) .
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "%-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
