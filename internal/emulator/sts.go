@@ -1,0 +1,126 @@
+package emulator
+
+import (
+	"encoding/xml"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// DefaultAccount holds the zones that name no account. Every unknown access key belongs to it.
+const DefaultAccount = "123456789012"
+
+type caller struct {
+	account, arn string
+	expires      time.Time
+}
+
+// AddKey makes an access key belong to an account.
+func (s *Server) AddKey(accessKey, account string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.callers[accessKey] = user(account)
+}
+
+func user(account string) caller {
+	return caller{account: account, arn: "arn:aws:iam::" + account + ":user/emulated"}
+}
+
+func (s *Server) callerOf(accessKey string) caller {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if known, ok := s.callers[accessKey]; ok {
+		return known
+	}
+	return user(DefaultAccount)
+}
+
+// credentialScope returns the parts of a signature's KEY/DATE/REGION/SERVICE.
+func credentialScope(r *http.Request) []string {
+	_, scope, _ := strings.Cut(r.Header.Get("Authorization"), "Credential=")
+	return strings.Split(scope+"//", "/")
+}
+
+func accessKey(r *http.Request) string { return credentialScope(r)[0] }
+
+func region(r *http.Request) string { return credentialScope(r)[2] }
+
+// Role is an IAM role that can be assumed.
+type Role struct {
+	// ARN is arn:aws:iam::ACCOUNT:role/NAME. The role sees the zones of that account.
+	ARN string
+	// ExternalID, if set, is what AssumeRole must present.
+	ExternalID string
+	// WebIdentityToken, if set, opens the role to AssumeRoleWithWebIdentity with that token.
+	WebIdentityToken string
+}
+
+// AddRole adds or replaces a role.
+func (s *Server) AddRole(role Role) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.roles[role.ARN] = role
+}
+
+func (s *Server) routeSTS(c *call, body []byte) {
+	c.service = sts
+	form, _ := url.ParseQuery(string(body))
+	switch operation := Operation(form.Get("Action")); operation {
+	case AssumeRole, AssumeRoleWithWebIdentity:
+		c.Operation, c.run = operation, func() reply { return s.assume(c, form) }
+	case GetCallerIdentity:
+		c.Operation, c.run = operation, func() reply {
+			return stsReply(operation, stsResult{Account: c.Account, Arn: c.caller.arn, UserID: c.AccessKey})
+		}
+	default:
+	}
+}
+
+func (s *Server) assume(c *call, form url.Values) reply {
+	arn := form.Get("RoleArn")
+	role, known := s.roles[arn]
+	parts := strings.Split(arn, ":")
+	switch {
+	case !known || len(parts) != 6, c.Operation == AssumeRole && role.ExternalID != "" && role.ExternalID != form.Get("ExternalId"):
+		return c.denied(arn)
+	case c.Operation == AssumeRoleWithWebIdentity && (role.WebIdentityToken == "" || role.WebIdentityToken != form.Get("WebIdentityToken")):
+		return failure(http.StatusBadRequest, "InvalidIdentityToken", "The web identity token that was passed could not be validated.")
+	}
+	seconds, err := strconv.Atoi(form.Get("DurationSeconds"))
+	if err != nil {
+		seconds = 3600
+	}
+	session := caller{
+		account: parts[4],
+		arn:     fmt.Sprintf("arn:aws:sts::%s:assumed-%s/%s", parts[4], parts[5], form.Get("RoleSessionName")),
+		expires: time.Now().Add(time.Duration(seconds) * time.Second).UTC(),
+	}
+	id := fmt.Sprintf("ASIAEMULATED%08d", s.nextSerial())
+	s.callers[id] = session
+	return stsReply(c.Operation, stsResult{Credentials: &stsCredentials{id, "emulated-secret", "emulated-session-token", session.expires}})
+}
+
+type stsCredentials struct {
+	AccessKeyID                   string `xml:"AccessKeyId"`
+	SecretAccessKey, SessionToken string
+	Expiration                    time.Time
+}
+
+type stsResult struct {
+	XMLName     xml.Name
+	Credentials *stsCredentials
+	Account     string `xml:",omitempty"`
+	Arn         string `xml:",omitempty"`
+	UserID      string `xml:"UserId,omitempty"`
+}
+
+func stsReply(operation Operation, result stsResult) reply {
+	result.XMLName.Local = string(operation) + "Result"
+	return success(struct {
+		XMLName xml.Name
+		Result  stsResult
+	}{xml.Name{Space: "https://sts.amazonaws.com/doc/2011-06-15/", Local: string(operation) + "Response"}, result})
+}
