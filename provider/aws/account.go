@@ -1,0 +1,168 @@
+package aws
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"sync"
+	"time"
+
+	sdk "github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/credentials/endpointcreds"
+	"github.com/aws/aws-sdk-go-v2/credentials/processcreds"
+	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
+	"github.com/aws/aws-sdk-go-v2/service/globalaccelerator"
+	"github.com/aws/aws-sdk-go-v2/service/route53"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"github.com/aws/smithy-go/logging"
+	"github.com/sirupsen/logrus"
+)
+
+// defaultRegion only serves to pick the partition and an STS endpoint, since Route 53 is global.
+const defaultRegion = "us-east-1"
+
+// account is one identity at AWS: a profile, and perhaps a role on top of it.
+type account struct {
+	name, profile, role string
+	options             *Options
+	metrics             *metrics
+	log                 logrus.FieldLogger
+
+	connecting sync.Mutex
+	clients    *clients
+
+	drawing sync.Mutex
+	jitter  *rand.Rand
+}
+
+// clients try each call once, because every attempt has to pass through the budget.
+type clients struct {
+	credentials  sdk.CredentialsProvider
+	route53      *route53.Client
+	accelerators func() *globalaccelerator.Client
+}
+
+func newAccount(o *Options, m *metrics, profile, role string) *account {
+	name := cmp.Or(profile, "default")
+	if parsed, err := arn.Parse(role); err == nil {
+		name = parsed.AccountID + strings.TrimPrefix(parsed.Resource, "role")
+		if profile != "" {
+			name = profile + ":" + name
+		}
+	}
+	return &account{
+		name: name, profile: profile, role: role, options: o, metrics: m, log: o.Log.WithField("account", name),
+		// Seeding from the clock makes a run on a fake clock repeatable.
+		jitter: rand.New(rand.NewPCG(uint64(time.Now().UnixNano()), 0)),
+	}
+}
+
+// connect remembers only success, so that a mended profile works without a restart.
+func (a *account) connect(ctx context.Context) (*clients, error) {
+	a.connecting.Lock()
+	defer a.connecting.Unlock()
+	if a.clients != nil {
+		return a.clients, nil
+	}
+	cfg, err := a.loadConfig(ctx)
+	if err != nil {
+		return nil, &credentialsError{account: a.name, cause: oneLine(err.Error())}
+	}
+	cfg.HTTPClient = &httpClient{next: cfg.HTTPClient, metrics: a.metrics}
+	if a.role != "" {
+		role := stscreds.NewAssumeRoleProvider(sts.NewFromConfig(cfg), a.role, func(o *stscreds.AssumeRoleOptions) {
+			o.ExternalID = optional(a.options.ExternalID)
+		})
+		cfg.Credentials = sdk.NewCredentialsCache(a.withDeadline(role), renewEarly)
+	}
+	cfg.Credentials = a.withOpaqueErrors(cfg.Credentials)
+	cfg.Retryer, cfg.RetryMaxAttempts = func() sdk.Retryer { return sdk.NopRetryer{} }, 0
+	a.clients = &clients{
+		credentials: cfg.Credentials,
+		route53:     route53.NewFromConfig(cfg),
+		accelerators: sync.OnceValue(func() *globalaccelerator.Client {
+			return globalaccelerator.NewFromConfig(cfg, func(o *globalaccelerator.Options) { o.Region = acceleratorRegion })
+		}),
+	}
+	return a.clients, nil
+}
+
+func (a *account) loadConfig(ctx context.Context) (sdk.Config, error) {
+	o := a.options
+	var client sdk.HTTPClient = o.HTTPClient
+	if o.HTTPClient == nil {
+		client = awshttp.NewBuildableClient().WithTimeout(o.Timeout)
+	}
+	logger := logging.LoggerFunc(func(class logging.Classification, format string, args ...any) {
+		if class == logging.Warn {
+			a.log.Warnf("AWS SDK: "+format, args...)
+		} else {
+			a.log.Debugf("AWS SDK: "+format, args...)
+		}
+	})
+	// This one retries the calls that fetch credentials.
+	retryer := func() sdk.Retryer {
+		return retry.NewStandard(func(s *retry.StandardOptions) {
+			s.MaxAttempts, s.MaxBackoff, s.RateLimiter = o.Attempts, maxBackoff, ratelimit.None
+		})
+	}
+	if key := o.Credentials; key != nil {
+		return sdk.Config{
+			Region: defaultRegion, BaseEndpoint: optional(o.Endpoint), HTTPClient: client, Logger: logger, Retryer: retryer,
+			Credentials: credentials.NewStaticCredentialsProvider(key.AccessKeyID, key.SecretAccessKey, ""),
+		}, nil
+	}
+	return config.LoadDefaultConfig(ctx,
+		config.WithSharedConfigProfile(a.profile),
+		config.WithDefaultRegion(defaultRegion),
+		config.WithBaseEndpoint(o.Endpoint),
+		config.WithHTTPClient(client),
+		config.WithLogger(logger),
+		config.WithRetryer(retryer),
+		config.WithCredentialsCacheOptions(renewEarly),
+		config.WithEndpointCredentialOptions(func(e *endpointcreds.Options) { e.HTTPClient = client }),
+	)
+}
+
+func renewEarly(o *sdk.CredentialsCacheOptions) { o.ExpiryWindow = 2 * time.Minute }
+
+// withDeadline is needed below a credentials cache, which strips the caller's deadline and makes
+// all later callers wait for the same fetch.
+func (a *account) withDeadline(source sdk.CredentialsProvider) sdk.CredentialsProvider {
+	return sdk.CredentialsProviderFunc(func(ctx context.Context) (sdk.Credentials, error) {
+		ctx, cancel := context.WithTimeout(ctx, a.options.Timeout)
+		defer cancel()
+		return source.Retrieve(ctx)
+	})
+}
+
+// withOpaqueErrors keeps an AccessDenied from STS from being taken for one from Route 53.
+func (a *account) withOpaqueErrors(source sdk.CredentialsProvider) sdk.CredentialsProvider {
+	return sdk.CredentialsProviderFunc(func(ctx context.Context) (sdk.Credentials, error) {
+		key, err := source.Retrieve(ctx)
+		if err == nil {
+			return key, nil
+		}
+		cause := oneLine(err.Error())
+		if process := new(processcreds.ProviderError); errors.As(err, &process) {
+			// The SDK quotes the process's output, secrets and all.
+			cause = "the profile's credential_process failed or printed no valid credentials"
+		}
+		return sdk.Credentials{}, &credentialsError{account: a.name, cause: cause}
+	})
+}
+
+type credentialsError struct{ account, cause string }
+
+func (e *credentialsError) Error() string {
+	return fmt.Sprintf("no AWS credentials for account %s: %s", e.account, e.cause)
+}

@@ -1,0 +1,132 @@
+// Package aws implements [provider.Provider] on Amazon Route 53, and finds Global Accelerators.
+//
+// A [Provider] is one account. It remembers no records. It translates them to and from the wire,
+// keeps to the account's rate limits, retries, and says which failures are the fault of a batch.
+//
+// It calls route53:ListHostedZones, ListResourceRecordSets and ChangeResourceRecordSets, and
+// ListTagsForResources only to filter by tag. Its tests run the real SDK against an emulator, not
+// against AWS.
+package aws
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	sdk "github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+	"github.com/aws/aws-sdk-go-v2/service/route53"
+	"github.com/aws/aws-sdk-go-v2/service/route53/types"
+
+	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/provider"
+)
+
+const fullPage = 300
+
+// Provider is Route 53 as one profile and role see it.
+type Provider struct {
+	*account
+	budget *budget
+
+	mu        sync.Mutex
+	tags      map[string]tagVerdict
+	lastWrite map[string]time.Time
+}
+
+var _ provider.Provider = (*Provider)(nil)
+
+// New returns a Provider for each combination of profile and role, and at least one. It reads no
+// file and sends no request, so an account whose profile or credentials are broken fails only in
+// its own calls. Roles of one AWS account share a budget.
+func New(options Options) ([]*Provider, error) {
+	o := options.withDefaults()
+	if err := o.validate(); err != nil {
+		return nil, err
+	}
+	m, err := newMetrics(o.Metrics)
+	if err != nil {
+		return nil, err
+	}
+	var providers []*Provider
+	budgets := map[string]*budget{}
+	for _, profile := range orDefault(o.Profiles) {
+		for _, role := range orDefault(o.Roles) {
+			owner := profile
+			if parsed, err := arn.Parse(role); err == nil {
+				owner = parsed.AccountID
+			}
+			if budgets[owner] == nil {
+				budgets[owner] = newBudget(o.RequestsPerSecond, o.ChangesPerSecond)
+			}
+			p := &Provider{account: newAccount(o, m, profile, role), budget: budgets[owner], lastWrite: map[string]time.Time{}}
+			if err := m.watch(p); err != nil {
+				return nil, err
+			}
+			providers = append(providers, p)
+		}
+	}
+	return providers, nil
+}
+
+func orDefault(names []string) []string {
+	if len(names) == 0 {
+		return []string{""}
+	}
+	return names
+}
+
+// Account returns the name that the provider's zones and metrics carry: "default", the profile,
+// "ACCOUNT/ROLE", or "PROFILE:ACCOUNT/ROLE".
+func (p *Provider) Account() string { return p.name }
+
+// BudgetUsed returns how much of each token bucket is spent at present, from 0 to 1.
+func (p *Provider) BudgetUsed() (requests, changes float64) {
+	return p.budget.requests.used(), p.budget.changes.used()
+}
+
+// Records implements [provider.Reader].
+func (p *Provider) Records(ctx context.Context, zoneID string, query provider.Query) (provider.Page, error) {
+	input := &route53.ListResourceRecordSetsInput{HostedZoneId: &zoneID, MaxItems: sdk.Int32(fullPage)}
+	if query.Limit > 0 && query.Limit < fullPage {
+		input.MaxItems = sdk.Int32(int32(query.Limit))
+	}
+	if from := query.From; from.Name != "" {
+		input.StartRecordName = sdk.String(encodeName(from.Name))
+		if from.Type != "" {
+			input.StartRecordType, input.StartRecordIdentifier = types.RRType(from.Type), optional(from.SetIdentifier)
+		}
+	}
+	var page provider.Page
+	err := p.call(ctx, request{operation: "ListResourceRecordSets", budget: p.budget, background: query.Background},
+		func(ctx context.Context, c *clients) error {
+			output, err := c.route53.ListResourceRecordSets(ctx, input)
+			if err == nil {
+				page, err = decodePage(output)
+			}
+			return err
+		})
+	if err != nil {
+		return provider.Page{}, fmt.Errorf("list the records of zone %s: %w", zoneID, err)
+	}
+	return page, nil
+}
+
+var errNoNextPage = errors.New("the reply is cut short but does not say where to go on")
+
+func decodePage(output *route53.ListResourceRecordSetsOutput) (provider.Page, error) {
+	page := provider.Page{Sets: decodeSets(output.ResourceRecordSets)}
+	if output.IsTruncated {
+		page.Next = provider.Position{
+			Name:          decodeName(sdk.ToString(output.NextRecordName)),
+			Type:          endpoint.Type(output.NextRecordType),
+			SetIdentifier: sdk.ToString(output.NextRecordIdentifier),
+		}
+		if page.Next.Name == "" {
+			return provider.Page{}, errNoNextPage
+		}
+	}
+	return page, nil
+}

@@ -1,0 +1,138 @@
+package aws
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	sdk "github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/route53"
+	"github.com/aws/aws-sdk-go-v2/service/route53/types"
+
+	"github.com/zonekeel/zonekeel/endpoint"
+)
+
+const (
+	zonePrefix   = "/hostedzone/"
+	tagsPerCall  = 10
+	tagsLifetime = 10 * time.Minute
+)
+
+// Zones implements [provider.Reader]. It leaves out the zones of other AWS services, which Route 53
+// does not let anyone edit. A change to a zone's tags takes up to ten minutes to count.
+func (p *Provider) Zones(ctx context.Context) ([]endpoint.Zone, error) {
+	zones, err := p.listZones(ctx)
+	if err == nil && len(p.options.Zones.Tags) > 0 {
+		zones, err = p.filterByTags(ctx, zones)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("list the zones of account %s: %w", p.name, err)
+	}
+	return zones, nil
+}
+
+func (p *Provider) listZones(ctx context.Context) ([]endpoint.Zone, error) {
+	var zones []endpoint.Zone
+	input := &route53.ListHostedZonesInput{}
+	for markers := map[string]bool{"": true}; ; {
+		var output *route53.ListHostedZonesOutput
+		err := p.call(ctx, request{operation: "ListHostedZones", budget: p.budget}, func(ctx context.Context, c *clients) (err error) {
+			output, err = c.route53.ListHostedZones(ctx, input)
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		for _, listed := range output.HostedZones {
+			zone := endpoint.Zone{
+				ID:          strings.TrimPrefix(sdk.ToString(listed.Id), zonePrefix),
+				Name:        decodeName(sdk.ToString(listed.Name)),
+				Private:     listed.Config != nil && listed.Config.PrivateZone,
+				Account:     p.name,
+				RecordCount: int(sdk.ToInt64(listed.ResourceRecordSetCount)),
+			}
+			if listed.LinkedService == nil && p.options.Zones.admits(zone) {
+				zones = append(zones, zone)
+			}
+		}
+		if !output.IsTruncated {
+			return zones, nil
+		}
+		next := sdk.ToString(output.NextMarker)
+		if markers[next] {
+			return nil, errNoNextPage
+		}
+		markers[next], input.Marker = true, &next
+	}
+}
+
+// admits checks all but the tags, which cost requests.
+func (f *ZoneFilter) admits(zone endpoint.Zone) bool {
+	hasID := func(suffix string) bool { return strings.HasSuffix(zonePrefix+zone.ID, suffix) }
+	return (len(f.IDs) == 0 || slices.ContainsFunc(f.IDs, hasID)) && f.Type.Admits(zone) &&
+		(f.Domains.Match(zone.Name) || f.MatchParent && f.Domains.MatchParent(zone.Name))
+}
+
+func (f *ZoneFilter) admitsTags(tags []types.Tag) bool {
+	for _, wanted := range f.Tags {
+		key, value, _ := strings.Cut(wanted, "=")
+		key, value = strings.TrimSpace(key), strings.TrimSpace(value)
+		if !slices.ContainsFunc(tags, func(tag types.Tag) bool {
+			return sdk.ToString(tag.Key) == key && (value == "" || sdk.ToString(tag.Value) == value)
+		}) {
+			return false
+		}
+	}
+	return true
+}
+
+// tagVerdict is whether a zone's tags passed the filter when they were read.
+type tagVerdict struct {
+	admitted bool
+	read     time.Time
+}
+
+func (p *Provider) filterByTags(ctx context.Context, zones []endpoint.Zone) ([]endpoint.Zone, error) {
+	verdicts := make(map[string]tagVerdict, len(zones))
+	var unread []string
+	p.mu.Lock()
+	for _, zone := range zones {
+		if verdict, ok := p.tags[zone.ID]; ok && time.Since(verdict.read) < tagsLifetime {
+			verdicts[zone.ID] = verdict
+		} else {
+			unread = append(unread, zone.ID)
+		}
+	}
+	p.mu.Unlock()
+	defer func() { // what was read before a failure need not be read again
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.tags = verdicts
+	}()
+	for ids := range slices.Chunk(unread, tagsPerCall) {
+		if err := p.readTags(ctx, ids, verdicts); err != nil {
+			return nil, fmt.Errorf("read their tags: %w", err)
+		}
+	}
+	return slices.DeleteFunc(zones, func(zone endpoint.Zone) bool { return !verdicts[zone.ID].admitted }), nil
+}
+
+func (p *Provider) readTags(ctx context.Context, ids []string, verdicts map[string]tagVerdict) error {
+	input := &route53.ListTagsForResourcesInput{ResourceType: types.TagResourceTypeHostedzone, ResourceIds: ids}
+	return p.call(ctx, request{operation: "ListTagsForResources", budget: p.budget}, func(ctx context.Context, c *clients) error {
+		output, err := c.route53.ListTagsForResources(ctx, input)
+		if err != nil {
+			return err
+		}
+		for _, id := range ids {
+			verdicts[id] = tagVerdict{read: time.Now()}
+		}
+		for _, set := range output.ResourceTagSets {
+			id := strings.TrimPrefix(sdk.ToString(set.ResourceId), zonePrefix)
+			verdicts[id] = tagVerdict{admitted: p.options.Zones.admitsTags(set.Tags), read: time.Now()}
+		}
+		return nil
+	})
+}
