@@ -1,0 +1,184 @@
+package manifest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	kubejson "k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/yaml"
+)
+
+var (
+	separator = regexp.MustCompile(`^(---|\.\.\.)(\s|$)`)
+	yamlLine  = regexp.MustCompile(`line (\d+): `)
+)
+
+// document is one YAML document or JSON value, and the line on which it starts.
+type document struct {
+	text []byte
+	line int
+}
+
+func parse(data []byte) ([]*unstructured.Unstructured, error) {
+	text, err := decode(data)
+	if err != nil {
+		return nil, err
+	}
+	var objects []*unstructured.Unstructured
+	for _, d := range splitYAML(text) {
+		values, ok := splitJSON(d)
+		if !ok {
+			if d.text, err = yaml.YAMLToJSONStrict(d.text); err != nil {
+				return nil, d.locate(err)
+			}
+			values = []document{d}
+		}
+		for _, v := range values {
+			var value any
+			if err = kubejson.Unmarshal(v.text, &value); err == nil {
+				objects, err = collect(objects, value, nil)
+			}
+			if err != nil {
+				return nil, fmt.Errorf("line %d: %w", v.line, err)
+			}
+		}
+	}
+	return objects, nil
+}
+
+// decode returns the text in UTF-8, with plain line ends and no byte order marks.
+func decode(data []byte) ([]byte, error) {
+	var err error
+	switch {
+	case len(data) < 2:
+	case data[0] == 0xff && data[1] == 0xfe, data[0] != 0 && data[1] == 0:
+		data, err = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder().Bytes(data)
+	case data[0] == 0xfe && data[1] == 0xff, data[0] == 0 && data[1] != 0:
+		data, err = unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewDecoder().Bytes(data)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("it is not valid UTF-16: %w", err)
+	}
+	// Files that were joined with cat have a mark at the start of each part.
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "").Replace(string(data))
+	number := 0
+	for line := range strings.Lines(text) {
+		if number++; !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
+			return nil, fmt.Errorf("line %d: it is not text in UTF-8 or UTF-16; save the file as UTF-8", number)
+		}
+	}
+	return []byte(text), nil
+}
+
+// splitYAML cuts the text at document markers, and drops the comments and directives before each document.
+func splitYAML(text []byte) []document {
+	var documents []document
+	open, number := false, 0
+	for line := range bytes.Lines(text) {
+		number++
+		if separator.Match(line) {
+			open, line = false, line[3:]
+		}
+		if content := bytes.TrimSpace(line); !open && len(content) > 0 && content[0] != '#' && line[0] != '%' {
+			open, documents = true, append(documents, document{line: number})
+		}
+		if open {
+			last := &documents[len(documents)-1]
+			last.text = append(last.text, line...)
+		}
+	}
+	return documents
+}
+
+// splitJSON reports whether the document is a series of JSON values, as jq prints them.
+func splitJSON(d document) ([]document, bool) {
+	var values []document
+	decoder := json.NewDecoder(bytes.NewReader(d.text))
+	for line, counted := d.line, 0; ; {
+		var value json.RawMessage
+		if err := decoder.Decode(&value); err != nil {
+			return values, errors.Is(err, io.EOF)
+		}
+		start := int(decoder.InputOffset()) - len(value)
+		line, counted = line+bytes.Count(d.text[counted:start], []byte("\n")), start
+		values = append(values, document{value, line})
+	}
+}
+
+// locate rewords a YAML error, which counts lines from the start of the document.
+func (d document) locate(err error) error {
+	message, line := strings.TrimPrefix(err.Error(), "yaml: "), d.line
+	if at := yamlLine.FindStringSubmatchIndex(message); at != nil {
+		offset, _ := strconv.Atoi(message[at[2]:at[3]])
+		message, line = message[at[1]:], line+offset-1
+	}
+	message, _, _ = strings.Cut(message, "\n")
+	return fmt.Errorf("line %d: %.200s", line, message)
+}
+
+// collect appends the objects in a value. In a typed list, the items may leave their kind out.
+func collect(objects []*unstructured.Unstructured, value any, list *unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
+	switch value := value.(type) {
+	case nil:
+		return objects, nil
+	case []any:
+		for i, element := range value {
+			var err error
+			if objects, err = collect(objects, element, list); err != nil {
+				return nil, fmt.Errorf("item %d: %w", i+1, err)
+			}
+		}
+		return objects, nil
+	case map[string]any:
+		o := &unstructured.Unstructured{Object: value}
+		if items, ok := value["items"]; ok && strings.HasSuffix(o.GetKind(), "List") {
+			return collect(objects, items, o)
+		}
+		if list != nil && o.GetKind() == "" {
+			o.SetKind(strings.TrimSuffix(list.GetKind(), "List"))
+			o.SetAPIVersion(list.GetAPIVersion())
+		}
+		if keep, err := check(o); !keep {
+			return objects, err
+		}
+		return append(objects, o), nil
+	default:
+		return nil, errors.New("it is not a Kubernetes object")
+	}
+}
+
+// check passes over what plainly is no object of a cluster, such as a values file or a Kustomization.
+func check(o *unstructured.Unstructured) (keep bool, err error) {
+	_, hasMetadata := o.Object["metadata"]
+	_, hasSpec := o.Object["spec"]
+	_, _, namespaceErr := unstructured.NestedString(o.Object, "metadata", "namespace")
+	switch {
+	case !hasMetadata && !hasSpec:
+		return false, nil
+	case o.GetKind() == "" || o.GetAPIVersion() == "":
+		return false, errors.New("the object needs an apiVersion and a kind")
+	case o.GetName() == "" && o.GetGenerateName() != "":
+		return false, nil
+	case o.GetName() == "":
+		return false, fmt.Errorf("the %.60s needs a metadata.name that is a string", o.GetKind())
+	case namespaceErr != nil && !nullNamespace(o):
+		return false, fmt.Errorf("the %.60s needs a metadata.namespace that is a string", o.GetKind())
+	default:
+		return true, nil
+	}
+}
+
+// nullNamespace holds for "namespace:" with no value, which templates often leave.
+func nullNamespace(o *unstructured.Unstructured) bool {
+	value, _, _ := unstructured.NestedFieldNoCopy(o.Object, "metadata", "namespace")
+	return value == nil
+}

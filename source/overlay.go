@@ -1,0 +1,127 @@
+package source
+
+import (
+	"cmp"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/json"
+)
+
+// overlay is the manifests that fall in one scope. Of two with one name the later counts, as it
+// would when both are applied.
+type overlay struct {
+	feed      *feed
+	manifests map[key]*unstructured.Unstructured
+}
+
+func newOverlay(c *catalog, s scope, manifests []*unstructured.Unstructured) overlay {
+	o := overlay{s.feed, map[key]*unstructured.Unstructured{}}
+	home := metav1.NamespaceDefault
+	if len(c.Namespaces) == 1 {
+		home = c.Namespaces[0]
+	}
+	for _, m := range manifests {
+		if kind := m.GroupVersionKind(); kind.Group != s.feed.group || kind.Kind != s.feed.kind {
+			continue
+		}
+		name := key{cmp.Or(m.GetNamespace(), home), m.GetName()}
+		if s.feed.clusterScoped {
+			name.namespace = ""
+		}
+		if s.namespace == "" || s.namespace == name.namespace {
+			o.manifests[name] = m
+		}
+	}
+	return o
+}
+
+// items returns what the manifests give with no cluster beneath them.
+func (o overlay) items() map[key]item {
+	items := map[key]item{}
+	for name := range o.manifests {
+		if it := o.over(name, nil); it != nil {
+			items[name] = it
+		}
+	}
+	return items
+}
+
+// over returns the item of a manifest, laid over its live object if there is one.
+func (o overlay) over(name key, live []byte) item {
+	if o.manifests[name] == nil {
+		return nil
+	}
+	m := o.manifests[name].DeepCopy()
+	m.SetNamespace(name.namespace)
+	var beneath unstructured.Unstructured
+	if json.Unmarshal(live, &beneath.Object) == nil {
+		inherit(m, &beneath)
+	}
+	data, err := json.Marshal(m.Object)
+	if err != nil {
+		return &garbled{meta{key: name}, err.Error()}
+	}
+	_, it := o.feed.read(payload{data: data, version: m.GroupVersionKind().Version})
+	return it
+}
+
+// inherit fills in the fields that applying the manifest would leave as the cluster set them.
+func inherit(m, live *unstructured.Unstructured) {
+	paths := [][]string{{"status"}, {"metadata", "uid"}, {"metadata", "generation"}}
+	switch m.GetKind() {
+	case "Service":
+		paths = append(paths, []string{"spec", "clusterIP"}, []string{"spec", "clusterIPs"})
+		inheritNodePorts(m, live)
+	case "Pod":
+		paths = append(paths, []string{"spec", "nodeName"})
+	case "Ingress":
+		paths = append(paths, []string{"spec", "ingressClassName"})
+	}
+	for _, path := range paths {
+		own, _, _ := unstructured.NestedFieldNoCopy(m.Object, path...)
+		if value, ok, _ := unstructured.NestedFieldNoCopy(live.Object, path...); ok && blank(own) {
+			// This fails only in a manifest of the wrong shape, which decoding reports.
+			_ = unstructured.SetNestedField(m.Object, value, path...)
+		}
+	}
+}
+
+// blank also holds for the "status: {loadBalancer: {}}" that generators write.
+func blank(value any) bool {
+	switch value := value.(type) {
+	case map[string]any:
+		for _, field := range value {
+			if !blank(field) {
+				return false
+			}
+		}
+		return true
+	case []any:
+		return len(value) == 0
+	default:
+		return value == nil || value == ""
+	}
+}
+
+func inheritNodePorts(m, live *unstructured.Unstructured) {
+	for _, own := range portsOf(m) {
+		for _, allocated := range portsOf(live) {
+			name, _ := own["name"].(string)
+			if liveName, _ := allocated["name"].(string); name == liveName && own["nodePort"] == nil {
+				own["nodePort"] = allocated["nodePort"]
+			}
+		}
+	}
+}
+
+func portsOf(service *unstructured.Unstructured) (ports []map[string]any) {
+	field, _, _ := unstructured.NestedFieldNoCopy(service.Object, "spec", "ports")
+	list, _ := field.([]any)
+	for _, element := range list {
+		if port, ok := element.(map[string]any); ok {
+			ports = append(ports, port)
+		}
+	}
+	return ports
+}

@@ -1,0 +1,287 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/rest"
+
+	"github.com/zonekeel/zonekeel/endpoint"
+)
+
+// How long Endpoints waits for a first answer: at the start, and for a watch that starts later.
+const (
+	startPatience = time.Minute
+	laterPatience = 5 * time.Second
+)
+
+// Watcher is the [Source] over a cluster or manifests. It is safe for concurrent use.
+type Watcher struct {
+	catalog *catalog
+	cluster *cluster // nil if there are only manifests
+	// spawn runs a job until it is cancelled or the Watcher's context ends.
+	spawn       func(job func(context.Context)) context.CancelFunc
+	stopped     <-chan struct{}
+	changed     chan struct{}
+	wake        chan struct{}
+	lookupSlots chan struct{}
+
+	mu        sync.Mutex
+	manifests []*unstructured.Unstructured
+	stores    map[scope]*store
+	lookups   map[question]*lookup
+	// stale entries are those whose inputs have changed since they were worked out.
+	stale entrySet
+	// answered is closed and replaced whenever something that Endpoints may wait for has come.
+	answered chan struct{}
+	served   bool
+}
+
+// entry is a subject with its result, and all that was read to get it.
+type entry struct {
+	feed    *feed
+	subject subject // nil once the object is gone
+	result
+	inputs *inputs
+}
+
+type entrySet = map[*entry]struct{}
+
+// FromCluster watches a cluster until ctx ends. It does no I/O itself: a cluster that cannot be
+// reached shows as outages.
+//
+// Manifests, if any, are laid over the cluster. Each replaces the live object of its name, but
+// takes that object's status if it has none, and the fields that the cluster allocated.
+func FromCluster(ctx context.Context, config *rest.Config, options Options, manifests ...*unstructured.Unstructured) (*Watcher, error) {
+	cluster, err := newCluster(config)
+	if err != nil {
+		return nil, err
+	}
+	return start(ctx, cluster, options, manifests)
+}
+
+// FromManifests reads manifests as if they were all that a cluster held, until ctx ends. One with
+// no namespace is in "default", or in the only one of [Options.Namespaces].
+func FromManifests(ctx context.Context, options Options, manifests ...*unstructured.Unstructured) (*Watcher, error) {
+	return start(ctx, nil, options, manifests)
+}
+
+func start(ctx context.Context, cluster *cluster, options Options, manifests []*unstructured.Unstructured) (*Watcher, error) {
+	if options.Accelerators == nil && slices.Contains(options.Sources, acceleratorSource) {
+		return nil, errors.New("the " + acceleratorSource + " source needs Options.Accelerators")
+	}
+	if options.Resolver == nil {
+		options.Resolver = net.DefaultResolver
+	}
+	catalog, err := newCatalog(options)
+	if err != nil {
+		return nil, err
+	}
+	w := &Watcher{
+		catalog: catalog, cluster: cluster, manifests: manifests, stopped: ctx.Done(),
+		changed: make(chan struct{}, 1), wake: make(chan struct{}, 1), answered: make(chan struct{}),
+		lookupSlots: make(chan struct{}, parallelLookups),
+		stores:      map[scope]*store{}, lookups: map[question]*lookup{}, stale: entrySet{},
+		spawn: func(job func(context.Context)) context.CancelFunc {
+			ctx, cancel := context.WithCancel(ctx)
+			go job(ctx)
+			return cancel
+		},
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, f := range catalog.subjects {
+		for _, namespace := range f.scopes() {
+			w.open(scope{f, namespace})
+		}
+	}
+	go w.run()
+	return w, nil
+}
+
+// SetManifests replaces the manifests. The Watcher keeps them, so they must not be modified afterwards.
+func (w *Watcher) SetManifests(manifests ...*unstructured.Unstructured) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.manifests = manifests
+	for _, s := range w.stores {
+		s.stop()
+		w.fill(s)
+	}
+}
+
+// Changed implements [Source].
+func (w *Watcher) Changed() <-chan struct{} { return w.changed }
+
+// Endpoints implements [Source].
+func (w *Watcher) Endpoints(ctx context.Context) (endpoint.Desired, error) {
+	for ctx.Err() == nil {
+		w.mu.Lock()
+		w.settle()
+		patience, answered := w.patience(), w.answered
+		if patience <= 0 {
+			defer w.mu.Unlock()
+			w.served = true
+			return w.desired(), nil
+		}
+		w.mu.Unlock()
+		select {
+		case <-ctx.Done():
+		case <-w.stopped:
+		case <-answered:
+		case <-time.After(patience):
+		}
+	}
+	return endpoint.Desired{}, ctx.Err()
+}
+
+// patience returns how much longer Endpoints may wait for first answers.
+func (w *Watcher) patience() time.Duration {
+	select {
+	case <-w.stopped:
+		return 0
+	default:
+	}
+	var longest time.Duration
+	for _, s := range w.stores {
+		longest = max(longest, time.Until(s.awaitedUntil))
+	}
+	if !w.served {
+		for _, l := range w.lookups {
+			longest = max(longest, time.Until(l.awaitedUntil))
+		}
+	}
+	return longest
+}
+
+// run works out stale entries between calls of Endpoints, so that Changed is prompt and exact.
+func (w *Watcher) run() {
+	for {
+		select {
+		case <-w.stopped:
+			return
+		case <-w.wake:
+			w.mu.Lock()
+			w.settle()
+			w.mu.Unlock()
+		}
+	}
+}
+
+// update applies news from a job, unless that job has been cancelled meanwhile.
+func (w *Watcher) update(ctx context.Context, apply func()) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if ctx.Err() != nil {
+		return
+	}
+	apply()
+	if len(w.stale) > 0 {
+		poke(w.wake)
+	}
+}
+
+func (w *Watcher) announceAnswer() {
+	close(w.answered)
+	w.answered = make(chan struct{})
+}
+
+func (w *Watcher) announceChange() {
+	if w.served {
+		poke(w.changed)
+	}
+}
+
+func poke(signal chan<- struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default:
+	}
+}
+
+// settle works out the stale entries, and stops the watches and lookups that none needs any more.
+func (w *Watcher) settle() {
+	if len(w.stale) == 0 {
+		return
+	}
+	for e := range w.stale {
+		e.forgetInputs()
+		var next result
+		if e.subject != nil {
+			next = evaluate(view{w, e}, e.feed, e.subject)
+		}
+		if !reflect.DeepEqual(next, e.result) {
+			e.result = next
+			w.announceChange()
+		}
+	}
+	w.stale = entrySet{}
+	for scope, s := range w.stores {
+		if s.entries == nil && len(s.readers) == 0 {
+			if s.err != nil {
+				w.announceChange()
+			}
+			s.stop()
+			delete(w.stores, scope)
+		}
+	}
+	for q, l := range w.lookups {
+		if len(l.readers) == 0 {
+			l.stop()
+			delete(w.lookups, q)
+		}
+	}
+}
+
+func (w *Watcher) desired() endpoint.Desired {
+	subjects := 0
+	for _, s := range w.stores {
+		subjects += len(s.entries)
+	}
+	d := endpoint.Desired{Endpoints: make([]*endpoint.Endpoint, 0, subjects)}
+	for _, s := range w.stores {
+		for _, e := range s.entries {
+			d.Endpoints = append(d.Endpoints, e.endpoints...)
+			d.Problems = append(d.Problems, e.problems...)
+		}
+		d.Outages = append(d.Outages, s.outages()...)
+	}
+	slices.SortFunc(d.Outages, func(a, b endpoint.Outage) int {
+		return cmp.Or(strings.Compare(a.ResourcePrefix, b.ResourcePrefix), strings.Compare(a.Err.Error(), b.Err.Error()))
+	})
+	return d
+}
+
+// outages returns one for each kind of subject that depends on the store, if it is not current.
+func (s *store) outages() []endpoint.Outage {
+	err := s.err
+	if err == nil && !s.known {
+		err = fmt.Errorf("cannot list %s: the API server has not answered yet", s.scope)
+	}
+	if err == nil {
+		return nil
+	}
+	affected := map[*feed]bool{}
+	if s.entries != nil {
+		affected[s.feed] = true
+	}
+	for _, readers := range s.readers {
+		for e := range readers {
+			affected[e.feed] = true
+		}
+	}
+	var outages []endpoint.Outage
+	for f := range affected {
+		outages = append(outages, endpoint.Outage{Source: f.source, ResourcePrefix: f.prefix, Err: err})
+	}
+	return outages
+}
