@@ -31,11 +31,12 @@ test-e2e: ## Run the tests that need kube-apiserver, etcd, Helm, Prometheus or C
 	@hack/tools.sh kube helm prometheus chromium
 	go test -tags e2e -count=1 -timeout 15m $(E2E_PACKAGES)
 
+# Without env, older versions of make search the PATH that they were started with.
 lint: ## Run go vet and golangci-lint, and check that go.mod is tidy
 	@hack/tools.sh golangci-lint
 	go vet ./...
 	go vet -tags e2e ./...
-	golangci-lint run ./...
+	env golangci-lint run ./...
 	go mod tidy -diff
 
 docs: ## Regenerate the reference pages

@@ -40,7 +40,7 @@ kube() {
 	local dir=$tools/conda/kube/bin
 	mkdir -p "$assets"
 	if have micromamba; then
-		from_conda kube "kubernetes-server=$kubernetes_version" etcd
+		from_conda kube "kubernetes-server=$kubernetes_version" "kubernetes-client=$kubernetes_version" etcd
 	else
 		dir=$(go run sigs.k8s.io/controller-runtime/tools/setup-envtest@v0.25.3 \
 			use "${kubernetes_version%.*}.x" --bin-dir "$tools/envtest" --print path) ||

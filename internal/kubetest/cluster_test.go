@@ -23,7 +23,7 @@ const (
 apiVersion: v1
 kind: Service
 metadata: {name: %s, namespace: shop}
-spec: {type: LoadBalancer, ports: [{port: 80}]}
+spec: {type: LoadBalancer, allocateLoadBalancerNodePorts: false, ports: [{port: 80}]}
 `
 	withAddress = "status: {loadBalancer: {ingress: [{ip: 192.0.2.1}]}}\n"
 )
@@ -86,6 +86,7 @@ func TestCluster(t *testing.T) {
 	})
 }
 
+// Allocating node ports slows bulk creation, so the Service asks for none.
 func BenchmarkApplyService(b *testing.B) {
 	c := kubetest.Start(b)
 	var n atomic.Int64
