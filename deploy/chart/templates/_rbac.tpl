@@ -1,0 +1,89 @@
+{{/* What the chosen sources read, as a JSON list of RESOURCE.GROUP. */}}
+{{- define "zonekeel.reads" -}}
+{{- $access := .Files.Get "files/source-access.yaml" | fromYaml }}
+{{- $reads := list }}
+{{- range .Values.sources }}{{ $reads = concat $reads (get $access .) }}{{ end }}
+{{- if and .Values.enableGatewayListenerSets (has "gateways.gateway.networking.k8s.io" $reads) }}
+{{- $reads = append $reads "listenersets.gateway.networking.k8s.io" }}
+{{- end }}
+{{- $reads | uniq | sortAlpha | toJson }}
+{{- end }}
+
+{{/* Turns a list of RESOURCE.GROUP into one rule for each group. */}}
+{{- define "zonekeel.readRules" -}}
+{{- $groups := dict }}
+{{- range . }}
+{{- $parts := splitList "." . }}
+{{- $group := rest $parts | join "." }}
+{{- $_ := set $groups $group (append (get $groups $group | default list) (first $parts)) }}
+{{- end }}
+{{- range $group, $resources := $groups }}
+- apiGroups: [{{ quote $group }}]
+  resources: [{{ join ", " $resources }}]
+  verbs: [list, watch]
+{{- end }}
+{{- end }}
+
+{{/* What is written wherever objects are watched. */}}
+{{- define "zonekeel.writeRules" }}
+- apiGroups: [events.k8s.io]
+  resources: [events]
+  verbs: [create]
+{{- if has "crd" .Values.sources }}
+- apiGroups: [externaldns.k8s.io]
+  resources: [dnsendpoints]
+  verbs: [get]
+- apiGroups: [externaldns.k8s.io]
+  resources: [dnsendpoints/status]
+  verbs: [update]
+{{- end }}
+{{- with .Values.rbac.additionalPermissions }}
+{{ toYaml . }}
+{{- end }}
+{{- end }}
+
+{{- define "zonekeel.leaseRules" }}
+# RBAC cannot limit create to one name.
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [create]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [{{ include "zonekeel.leaseName" . | quote }}]
+  verbs: [get, update]
+{{- end }}
+
+{{/*
+A role and its binding. Takes a map of root, suffix, rules and namespace;
+without a namespace they are cluster-wide.
+*/}}
+{{- define "zonekeel.grant" }}
+{{- $kind := ternary "ClusterRole" "Role" (empty .namespace) }}
+{{- $home := include "zonekeel.namespace" .root }}
+{{- $name := print (include "zonekeel.fullname" .root) .suffix }}
+{{- /* Outside its own namespace, a release's name alone may be another release's too. */}}
+{{- if ne $home (.namespace | default "") }}{{ $name = printf "%s:%s" $home $name }}{{ end }}
+{{- range $object := list $kind (print $kind "Binding") }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $object }}
+metadata:
+  name: {{ quote $name }}
+  {{- with $.namespace }}
+  namespace: {{ quote . }}
+  {{- end }}
+  labels: {{- include "zonekeel.labels" $.root | nindent 4 }}
+{{- if eq $object $kind }}
+rules: {{- trim $.rules | nindent 2 }}
+{{- else }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: {{ $kind }}
+  name: {{ quote $name }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ include "zonekeel.serviceAccountName" $.root }}
+    namespace: {{ quote $home }}
+{{- end }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,25 @@
+{{- if .Values.rbac.create }}
+{{- $reads := include "zonekeel.reads" . | fromJsonArray }}
+{{- $watched := include "zonekeel.watched" . | fromJsonArray }}
+{{- $gateways := "gateways.gateway.networking.k8s.io" }}
+{{- $listenerSets := "listenersets.gateway.networking.k8s.io" }}
+
+{{- if $watched }}
+{{- /* A Role cannot grant these. */}}
+{{- $reads = without $reads "nodes" "namespaces" }}
+{{- if and .Values.gatewayNamespace (has $gateways $reads) }}
+{{- $reads = without $reads $gateways }}
+{{- $parents := has $listenerSets $reads | ternary (list $gateways $listenerSets) (list $gateways) }}
+{{- include "zonekeel.grant" (dict "root" . "suffix" "-gateways" "namespace" .Values.gatewayNamespace "rules" (include "zonekeel.readRules" $parents)) }}
+{{- end }}
+{{- end }}
+
+{{- $rules := print (include "zonekeel.readRules" $reads) (include "zonekeel.writeRules" .) }}
+{{- range $watched | default (list "") }}
+{{- include "zonekeel.grant" (dict "root" $ "suffix" "" "namespace" . "rules" $rules) }}
+{{- end }}
+
+{{- if .Values.leaderElection.enabled }}
+{{- include "zonekeel.grant" (dict "root" . "suffix" "-lease" "namespace" (include "zonekeel.namespace" .) "rules" (include "zonekeel.leaseRules" .)) }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,18 @@
+{{- if .Values.service.enabled }}
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ include "zonekeel.fullname" . }}
+  namespace: {{ include "zonekeel.namespace" . | quote }}
+  labels: {{- include "zonekeel.labels" . | nindent 4 }}
+  {{- with .Values.service.annotations }}
+  annotations: {{- toYaml . | nindent 4 }}
+  {{- end }}
+spec:
+  {{- pick .Values.service "ipFamilies" "ipFamilyPolicy" | merge (dict "type" "ClusterIP") | include "zonekeel.fields" | nindent 2 }}
+  selector: {{- include "zonekeel.selectorLabels" . | nindent 4 }}
+  ports:
+    - name: http
+      port: {{ .Values.service.port }}
+      targetPort: http
+{{- end }}

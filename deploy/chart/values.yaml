@@ -1,0 +1,149 @@
+# Values that the external-dns chart also has keep its names.
+
+# What to publish. RBAC is derived from this list.
+sources: [service, ingress]
+# sync, upsert-only (never deletes) or create-only.
+policy: upsert-only
+# Marks records as this cluster's. Give each cluster its own; empty means "default".
+txtOwnerId: ""
+txtPrefix: ""
+txtSuffix: ""
+registry: txt
+provider:
+  name: aws
+domainFilters: []
+excludeDomains: []
+managedRecordTypes: []
+labelFilter: ""
+annotationFilter: ""
+annotationPrefix: ""
+gatewayNamespace: ""
+enableGatewayListenerSets: false
+interval: 1m
+triggerLoopOnEvent: true
+logLevel: info
+logFormat: text
+# The status page lists host names to anyone who can reach the metrics port.
+statusPage: true
+# More flags: a list ["--aws-zone-type=public"] or a map {aws-zone-type: public}.
+extraArgs: null
+
+# Watch one namespace, with Roles only: sourceNamespace, or else the release's.
+namespaced: false
+sourceNamespace: ""
+# Watch these namespaces, with Roles only.
+namespaces: []
+
+replicaCount: 2
+leaderElection:
+  enabled: true
+  # Empty means the Deployment's name, so that two releases never share a Lease.
+  leaseName: ""
+podDisruptionBudget:
+  # Has effect only with more than one replica.
+  enabled: true
+  maxUnavailable: 1
+
+image:
+  repository: ghcr.io/zonekeel/zonekeel
+  # Empty means "v" and the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+nameOverride: ""
+fullnameOverride: ""
+namespaceOverride: ""
+commonLabels: {}
+
+serviceAccount:
+  create: true
+  name: ""
+  labels: {}
+  # For IRSA: {eks.amazonaws.com/role-arn: "arn:aws:iam::111122223333:role/zonekeel"}
+  annotations: {}
+  automountServiceAccountToken: true
+rbac:
+  create: true
+  # Rules added to the ClusterRole, or to each watched namespace's Role.
+  additionalPermissions: []
+
+deploymentAnnotations: {}
+# Empty means RollingUpdate with leader election, and Recreate without.
+deploymentStrategy: {}
+revisionHistoryLimit: null
+podLabels: {}
+podAnnotations: {}
+automountServiceAccountToken: true
+shareProcessNamespace: false
+priorityClassName: ""
+terminationGracePeriodSeconds: null
+dnsPolicy: ""
+dnsConfig: {}
+nodeSelector: {}
+tolerations: []
+# Empty means that replicas prefer different nodes.
+affinity: {}
+topologySpreadConstraints: []
+initContainers: []
+extraContainers: null
+extraVolumes: []
+extraVolumeMounts: []
+env: []
+envFrom: []
+resources:
+  requests:
+    cpu: 10m
+    memory: 128Mi
+
+podSecurityContext:
+  runAsNonRoot: true
+  fsGroup: 65534
+  seccompProfile:
+    type: RuntimeDefault
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  capabilities:
+    drop: [ALL]
+
+livenessProbe:
+  httpGet:
+    path: /healthz
+    port: http
+  initialDelaySeconds: 10
+  timeoutSeconds: 5
+readinessProbe:
+  httpGet:
+    path: /readyz
+    port: http
+  periodSeconds: 5
+  timeoutSeconds: 5
+
+service:
+  enabled: true
+  port: 7979
+  annotations: {}
+  ipFamilies: []
+  ipFamilyPolicy: ""
+
+# Both need the Prometheus Operator's CRDs.
+serviceMonitor:
+  enabled: false
+  namespace: ""
+  additionalLabels: {}
+  annotations: {}
+  interval: ""
+  scrapeTimeout: ""
+  relabelings: []
+  metricRelabelings: []
+  targetLabels: []
+prometheusRule:
+  enabled: false
+  namespace: ""
+  additionalLabels: {}
+  # Names of alerts to leave out, such as ZonekeelDeletesWithheld.
+  disabled: []

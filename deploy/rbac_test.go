@@ -1,0 +1,92 @@
+//go:build e2e
+
+package deploy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	rbacv1 "k8s.io/api/rbac/v1"
+
+	"github.com/zonekeel/zonekeel/source"
+)
+
+func grant(verbs []string, resource, group string) string {
+	return strings.Join(verbs, ",") + " " + strings.TrimSuffix(resource+"."+group, ".")
+}
+
+// grants lists what the chart's roles allow, sorted, as "VERBS RESOURCE.GROUP [in NAMESPACE]".
+func grants(t *testing.T, values string) []string {
+	t.Helper()
+	manifests := render(t, values)
+	var lines []string
+	for _, role := range append(ofKind[rbacv1.Role](t, manifests, "ClusterRole"), ofKind[rbacv1.Role](t, manifests, "Role")...) {
+		for _, rule := range role.Rules {
+			for _, resource := range rule.Resources {
+				line := grant(rule.Verbs, resource, strings.Join(rule.APIGroups, ","))
+				if role.Kind == "Role" {
+					line += " in " + role.Namespace
+				}
+				lines = append(lines, line)
+			}
+		}
+	}
+	slices.Sort(lines)
+	return lines
+}
+
+func wantGrants(t *testing.T, values string, want ...string) {
+	t.Helper()
+	slices.Sort(want)
+	if diff := cmp.Diff(want, grants(t, values)); diff != "" {
+		t.Errorf("grants (-want +got):\n%s", diff)
+	}
+}
+
+// The chart must grant what the code says that a source reads, and no more.
+func TestRBACBySource(t *testing.T) {
+	for _, name := range source.Names() {
+		t.Run(name, func(t *testing.T) {
+			listenerSets := strings.HasSuffix(name, "route")
+			rules, err := source.Options{
+				Sources: []string{name},
+				Gateway: source.GatewayOptions{ListenerSets: listenerSets},
+				// This flag comes through extraArgs, so the chart always allows for it.
+				Traefik: source.TraefikOptions{EnableLegacy: true},
+			}.Rules()
+			if err != nil {
+				t.Fatal(err)
+			}
+			want := []string{"create events.events.k8s.io"}
+			for _, rule := range rules {
+				want = append(want, grant(rule.Verbs, rule.Resource, rule.Group))
+			}
+			if name == "crd" {
+				want = append(want, "get dnsendpoints.externaldns.k8s.io", "update dnsendpoints/status.externaldns.k8s.io")
+			}
+			values := "{sources: [%s], enableGatewayListenerSets: %t, replicaCount: 1, leaderElection: {enabled: false}}"
+			wantGrants(t, fmt.Sprintf(values, name, listenerSets), want...)
+		})
+	}
+}
+
+func TestRBACInNamespaces(t *testing.T) {
+	wantGrants(t, "{sources: [pod, gateway-httproute], namespaces: [shop, blog], gatewayNamespace: edge}",
+		"create leases.coordination.k8s.io in zonekeel",
+		"get,update leases.coordination.k8s.io in zonekeel",
+		"list,watch gateways.gateway.networking.k8s.io in edge",
+		"list,watch httproutes.gateway.networking.k8s.io in shop",
+		"list,watch httproutes.gateway.networking.k8s.io in blog",
+		"list,watch pods in shop",
+		"list,watch pods in blog",
+		"create events.events.k8s.io in shop",
+		"create events.events.k8s.io in blog",
+	)
+}
+
+func TestRBACCanBeLeftToTheUser(t *testing.T) {
+	wantGrants(t, "rbac: {create: false}")
+}
