@@ -118,9 +118,10 @@ type stsResult struct {
 }
 
 func stsReply(operation Operation, result stsResult) reply {
-	result.XMLName.Local = string(operation) + "Result"
+	const namespace = "https://sts.amazonaws.com/doc/2011-06-15/"
+	result.XMLName = xml.Name{Space: namespace, Local: string(operation) + "Result"}
 	return success(struct {
 		XMLName xml.Name
 		Result  stsResult
-	}{xml.Name{Space: "https://sts.amazonaws.com/doc/2011-06-15/", Local: string(operation) + "Response"}, result})
+	}{xml.Name{Space: namespace, Local: string(operation) + "Response"}, result})
 }

@@ -52,7 +52,8 @@ func NewAccelerators(providers []*Provider, cluster string) *Accelerators {
 // Find returns the cluster's accelerators for an object, where resource is "service/NAMESPACE/NAME"
 // or "ingress/NAMESPACE/NAME". Those tagged with both the load balancer and the object come first;
 // failing any, those tagged with the load balancer; then those tagged with the object. An account
-// that cannot be read is an error only if no other has a match.
+// that fails is an error only if no other has a match, and one that IAM closes only if no other
+// can be read.
 func (a *Accelerators) Find(ctx context.Context, loadBalancerHost, resource string) ([]endpoint.Accelerator, error) {
 	select {
 	case a.turn <- struct{}{}:
@@ -61,20 +62,29 @@ func (a *Accelerators) Find(ctx context.Context, loadBalancerHost, resource stri
 		return nil, ctx.Err()
 	}
 	var found []endpoint.Accelerator
-	var errs []error
 	for _, tagsAge := range []time.Duration{tagsLifetime, listLifetime} {
-		errs = nil
 		for _, v := range a.inventories {
-			errs = append(errs, v.refresh(ctx, tagsAge))
+			v.refresh(ctx, tagsAge)
 		}
 		if found = a.match(strings.TrimSuffix(loadBalancerHost, "."), resource); len(found) == 1 {
 			break
 		}
 	}
 	if len(found) == 0 {
-		return nil, errors.Join(errs...)
+		return nil, a.failure()
 	}
 	return found, nil
+}
+
+func (a *Accelerators) failure() error {
+	someReadable := slices.ContainsFunc(a.inventories, func(v *inventory) bool { return v.err == nil })
+	var errs []error
+	for _, v := range a.inventories {
+		if failure, ok := errors.AsType[*callError](v.err); !ok || !failure.denied() || !someReadable {
+			errs = append(errs, v.err)
+		}
+	}
+	return errors.Join(errs...)
 }
 
 func (a *Accelerators) match(host, resource string) (found []endpoint.Accelerator) {
@@ -128,9 +138,9 @@ type inventory struct {
 	failed time.Time
 }
 
-func (v *inventory) refresh(ctx context.Context, tagsAge time.Duration) error {
+func (v *inventory) refresh(ctx context.Context, tagsAge time.Duration) {
 	if v.err != nil && time.Since(v.failed) < listLifetime {
-		return v.err
+		return
 	}
 	var err error
 	if time.Since(v.listed) >= listLifetime {
@@ -146,7 +156,6 @@ func (v *inventory) refresh(ctx context.Context, tagsAge time.Duration) error {
 			v.failed = time.Now()
 		}
 	}
-	return v.err
 }
 
 func (v *inventory) list(ctx context.Context) error {

@@ -121,7 +121,8 @@ func (a *account) loadConfig(ctx context.Context) (sdk.Config, error) {
 			Credentials: credentials.NewStaticCredentialsProvider(key.AccessKeyID, key.SecretAccessKey, ""),
 		}, nil
 	}
-	return config.LoadDefaultConfig(ctx,
+	var chain chainEndpoint
+	cfg, err := config.LoadDefaultConfig(ctx,
 		config.WithSharedConfigProfile(a.profile),
 		config.WithDefaultRegion(defaultRegion),
 		config.WithBaseEndpoint(o.Endpoint),
@@ -130,7 +131,11 @@ func (a *account) loadConfig(ctx context.Context) (sdk.Config, error) {
 		config.WithRetryer(retryer),
 		config.WithCredentialsCacheOptions(renewEarly),
 		config.WithEndpointCredentialOptions(func(e *endpointcreds.Options) { e.HTTPClient = client }),
+		config.WithWebIdentityRoleCredentialOptions(chain.forWebIdentity),
+		config.WithAssumeRoleCredentialOptions(chain.forProfileRole),
 	)
+	chain.url = cfg.BaseEndpoint
+	return cfg, err
 }
 
 func renewEarly(o *sdk.CredentialsCacheOptions) { o.ExpiryWindow = 2 * time.Minute }

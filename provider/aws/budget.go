@@ -180,5 +180,5 @@ func (b *bucket) drain() {
 func (b *bucket) used() float64 {
 	b.lock()
 	defer b.mu.Unlock()
-	return 1 - b.tokens/b.burst
+	return (b.burst - b.tokens) / b.burst
 }
