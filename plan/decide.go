@@ -1,0 +1,248 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/zonekeel/zonekeel/endpoint"
+)
+
+// decision is the work on one name in one zone.
+type decision struct {
+	*zonePlanner
+	*group
+	at      endpoint.NameState
+	markers []nearMarker
+	records []record
+	// accepted are the offers that the name is to hold.
+	accepted []*offer
+	// depth is the length of the chain of same-zone aliases that starts here.
+	depth int
+}
+
+// record is a record set that the name holds now.
+type record struct {
+	set *endpoint.RecordSet
+	// marker decides whose the record is. It is nil if there is none.
+	marker *nearMarker
+	ours   bool
+	// carrier says that the set holds markers. It is ours if it holds nothing but ours for this name.
+	carrier bool
+	// keep is why a record of ours must stay, if it must.
+	keep *keep
+	fate fate
+}
+
+type fate int
+
+const (
+	stays     fate = iota
+	rewritten      // a wanted record set has its key
+	replaced       // it goes in the batch that brings its successor
+	surplus        // its successor leaves it behind, so it may go at once
+	unwanted       // it may go after the delete delay
+	removed        // it was surplus or unwanted, and goes
+)
+
+// holder returns the resource that the record's marker names, or "".
+func (r *record) holder() string {
+	if r.marker == nil {
+		return ""
+	}
+	return r.marker.Resource
+}
+
+func (r *record) id() string { return r.set.Routing.ID() }
+
+// decide settles what one name is to hold.
+func (z *zonePlanner) decide(g *group) {
+	if g.decided {
+		return
+	}
+	g.decided = true
+	d := &decision{zonePlanner: z, group: g, at: z.zone.State.Names[g.name]}
+	if !d.findOwners() {
+		z.postpone(g, "the parent zone, which may hold the name's marker, has not been read")
+		return
+	}
+	d.findKeeps()
+	offers := d.offers()
+	d.rank(offers)
+	for _, o := range offers {
+		d.admit(o)
+	}
+	d.chooseTTLs()
+	d.sortOutRest()
+	changes := d.chooseWrites()
+	d.giveVerdicts(offers)
+	d.findOrphans()
+	if changes || slices.ContainsFunc(d.records, func(r record) bool { return r.fate >= replaced }) {
+		g.open = d
+		z.open = append(z.open, d)
+	}
+}
+
+// findOwners reports false if the owner of a record cannot be known yet.
+func (d *decision) findOwners() bool {
+	var allRead bool
+	d.markers, allRead = d.markersFor(d.name, d.at, make([]nearMarker, 0, len(d.at.Markers)))
+	d.records = make([]record, 0, len(d.at.Sets))
+	owned := false
+	for i := range d.at.Sets {
+		r := record{set: &d.at.Sets[i]}
+		switch {
+		case d.builtIn(r.set):
+			continue
+		case carriesMarker(d.at, r.set):
+			r.carrier = true
+			r.marker, r.ours = d.carried(r.set)
+		default:
+			r.marker = d.owner(r.set)
+			r.ours = d.Ownership.OwnerID == "" || r.marker != nil && r.marker.Owner == d.Ownership.OwnerID
+			if r.marker == nil && !r.ours && !allRead && r.set.Type.IsAddress() {
+				return false
+			}
+			owned = owned || r.ours && d.manages(r.set.Type)
+		}
+		d.records = append(d.records, r)
+	}
+	if owned {
+		d.out.Owned++
+	}
+	return true
+}
+
+// owner returns the marker that decides whose a record set is, or would be.
+func (d *decision) owner(set *endpoint.RecordSet) *nearMarker {
+	var best *nearMarker
+	var bestRank rank
+	for i := range d.markers {
+		m := &d.markers[i]
+		r := rankOver(m.Marker, d.at, set)
+		if r == unranked || m.belonging == unsettled && d.Ownership.mayBecomeOurs(m.Owner) {
+			continue
+		}
+		// Another owner's unsettled marker gives that owner nothing, but it does keep us off.
+		if m.parent != nil || m.belonging == unsettled {
+			r += unranked
+		}
+		if best == nil || r < bestRank || r == bestRank && best.Owner == d.Ownership.OwnerID {
+			best, bestRank = m, r
+		}
+	}
+	return best
+}
+
+// carried returns the marker of this name that is a TXT set's only value, and whether it is ours.
+func (d *decision) carried(set *endpoint.RecordSet) (*nearMarker, bool) {
+	for i := range d.markers {
+		if m := &d.markers[i]; m.parent == nil && m.belonging == belongs && m.Set.SameKey(set) && len(set.Values) == 1 {
+			return m, m.Owner == d.Ownership.OwnerID
+		}
+	}
+	return nil, false
+}
+
+// withKey returns the record that a wanted record set would take the place of, or nil.
+func (d *decision) withKey(set *endpoint.RecordSet) *record {
+	for i := range d.records {
+		if r := &d.records[i]; !r.carrier && r.set.Type == set.Type && r.id() == set.Routing.ID() {
+			return r
+		}
+	}
+	return nil
+}
+
+// clash reports whether Route 53 refuses to hold both record sets at one name.
+func clash(a, b *endpoint.RecordSet) bool {
+	if a.Type == b.Type {
+		return a.Routing.Excludes(b.Routing)
+	}
+	return a.Type == endpoint.CNAME || b.Type == endpoint.CNAME
+}
+
+// akin reports whether two types answer the same question: where the name is, or one other.
+func akin(a, b endpoint.Type) bool { return a == b || a.IsAddress() && b.IsAddress() }
+
+// sortOutRest decides the fate of the records that no accepted offer has touched.
+func (d *decision) sortOutRest() {
+	for i := range d.records {
+		r := &d.records[i]
+		if r.fate != stays || r.carrier || r.keep != nil || !d.manages(r.set.Type) || r.set.Routing.Kind() == endpoint.Unsupported {
+			continue
+		}
+		next := d.successor(r)
+		switch {
+		case !r.ours:
+			if next != nil && next.id() == r.id() && r.marker != nil && next.tookFrom != "" && next.tookFrom == r.marker.Owner {
+				r.fate = replaced // or some of the traffic would stay with the old owner
+			}
+		case next == nil:
+			r.fate = unwanted
+		case next.id() == r.id() && d.supersedes(next, r) && d.Policy != CreateOnly:
+			r.fate = replaced
+		default:
+			r.fate = surplus
+		}
+	}
+}
+
+// successor returns the accepted offer that answers in the record's stead, or nil.
+func (d *decision) successor(r *record) *offer {
+	for _, o := range d.accepted {
+		if akin(o.wants[0].set.Type, r.set.Type) && (o.id() == r.id() || o.includes(r.holder())) {
+			return o
+		}
+	}
+	return nil
+}
+
+// supersedes reports whether the offer changes the name's type or holder, rather than just having
+// one address family fewer. The record would then be left pointing at what the name has moved away from.
+func (d *decision) supersedes(o *offer, r *record) bool {
+	return r.holder() != "" && !o.includes(r.holder()) || slices.ContainsFunc(o.wants, func(w want) bool {
+		return w.old == nil || (w.set.Alias == nil) != (r.set.Alias == nil) || w.set.Alias != nil && w.set.Alias.Target != r.set.Alias.Target
+	})
+}
+
+func (d *decision) giveVerdicts(offers []*offer) {
+	first := len(d.out.Verdicts)
+	for _, o := range offers {
+		for _, e := range o.members {
+			if v, ok := d.verdictFor(o, e, offers); ok {
+				d.say(v)
+			}
+		}
+	}
+	for _, e := range d.group.claims {
+		if e.Pending != "" {
+			d.say(verdictOn(e, endpoint.Pending, e.Pending))
+		}
+	}
+	for i := range d.records {
+		if r := &d.records[i]; r.keep != nil && (r.fate == stays || r.keep.stillHolds) {
+			d.sayKept(r)
+		}
+	}
+	for _, problem := range d.group.problems {
+		// A problem knows no set identifier. If it has kept a record, that verdict stands for it.
+		if !slices.ContainsFunc(d.out.Verdicts[first:], func(v endpoint.Verdict) bool {
+			return v.Origin.Resource == problem.Origin.Resource && v.Kept && v.SetIdentifier != ""
+		}) {
+			d.say(verdictOnProblem(problem))
+		}
+	}
+}
+
+func (d *decision) verdictFor(o *offer, e *endpoint.Endpoint, offers []*offer) (endpoint.Verdict, bool) {
+	v := verdictOn(e, o.outcome, o.detail)
+	if o.outcome == endpoint.Published && o.writes {
+		v.Outcome, v.Detail, v.Queued = endpoint.Pending, "its write is queued", true
+	}
+	if o.accepted || o.outcome == endpoint.Published || !e.Type.IsAddress() {
+		return v, true
+	}
+	// An object with both addresses and a host name makes two offers, and is content if one is taken.
+	return v, !slices.ContainsFunc(offers, func(other *offer) bool {
+		return other.accepted && other.id() == o.id() && other.wants[0].set.Type.IsAddress() && other.includes(e.Origin.Resource)
+	})
+}

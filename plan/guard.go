@@ -1,0 +1,169 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/zonekeel/zonekeel/endpoint"
+)
+
+const (
+	// The guard looks at the deletes of the last guardWindow, and lets guardFloor names go whatever their share.
+	guardWindow = 10 * time.Minute
+	guardFloor  = 10
+	// returnWindow is how long a deleted name is watched for. It outlasts another writer's caches.
+	returnWindow = 24 * time.Hour
+)
+
+// noteDeletions finds the deletes that have been made since the previous plan, by their effect: a
+// reply that was lost must not hide one from the guard.
+func (z *zonePlanner) noteDeletions() {
+	for key, d := range z.zone.History.deleted {
+		d.guarded = d.guarded && z.Now.Sub(d.at) < guardWindow
+		d.watched = d.watched && z.Now.Sub(d.at) < returnWindow && !z.claimed(key)
+		if d.guarded || d.watched {
+			put(&z.out.History.deleted, key, d)
+		}
+	}
+	for key, d := range z.zone.History.doomed {
+		if d.sent != "" && !z.holds(key, d.sent) {
+			put(&z.out.History.deleted, key, deletion{at: z.Now, guarded: z.guards(key.name, d), watched: !z.claimed(key)})
+			if !z.claimed(key) {
+				z.say(endpoint.Verdict{Name: key.name, SetIdentifier: key.id, Origin: &endpoint.Origin{Resource: d.resource}, Outcome: endpoint.Deleted})
+			}
+		}
+	}
+}
+
+func (z *zonePlanner) claimed(key claimKey) bool {
+	g := z.wanted(key.name)
+	return g != nil && slices.ContainsFunc(g.claims, func(e *endpoint.Endpoint) bool { return e.Routing.ID() == key.id })
+}
+
+func (z *zonePlanner) holds(key claimKey, t endpoint.Type) bool {
+	return slices.ContainsFunc(z.zone.State.Names[key.name].Sets, func(set endpoint.RecordSet) bool {
+		return set.Type == t && set.Routing.ID() == key.id
+	})
+}
+
+func (z *zonePlanner) guards(name endpoint.Name, d doom) bool {
+	return !d.released && !name.InAny(z.Unguarded)
+}
+
+// gateRemovals lets the surplus and unwanted records go that the policy, the delay and the guard allow.
+func (z *zonePlanner) gateRemovals() {
+	if z.Policy == Sync {
+		z.doomUnwanted()
+		z.tripGuard()
+	}
+	aliases := sync.OnceValue(z.aliasesByTarget)
+	for _, d := range z.open {
+		withheld := false
+		for i := range d.records {
+			if r := &d.records[i]; r.fate == surplus || r.fate == unwanted {
+				v := endpoint.Verdict{Name: d.name, SetIdentifier: r.id(), Origin: d.originOf(r)}
+				v.Outcome, v.Detail = d.gate(r, aliases)
+				v.Queued, v.Kept = r.fate == removed, v.Outcome == endpoint.Held
+				if v.Kept {
+					z.noteKept(d.name)
+				}
+				if withheld = withheld || v.Outcome == endpoint.Withheld; v.Outcome != "" {
+					z.say(v)
+				}
+			}
+		}
+		if withheld {
+			z.out.Withheld++
+		}
+	}
+}
+
+// gate decides one removal. It returns no outcome for a surplus record that goes.
+func (d *decision) gate(r *record, aliases func() map[endpoint.Reading]endpoint.Name) (endpoint.Outcome, string) {
+	if d.Policy != Sync {
+		return endpoint.Withheld, fmt.Sprintf("no object asks for %s, but --policy=%s does not delete it", r.set, d.Policy)
+	}
+	key := claimKey{d.name, r.id()}
+	doom := d.out.History.doomed[key]
+	if r.fate == unwanted {
+		switch due := doom.since.Add(d.DeleteDelay); {
+		case doom.held == bySecondWriter:
+			return endpoint.Held, "it came back after it was deleted, so a second writer seems to use owner id " + endpoint.Quote(d.Ownership.OwnerID) +
+				"; give each cluster its own --txt-owner-id, or run zonekeel release to delete it again"
+		case doom.held == byGuard:
+			return endpoint.Held, fmt.Sprintf("the deletes in this zone exceed --max-delete-percent=%d; if they are right, run: kubectl exec POD -- zonekeel release", d.MaxDeletePercent)
+		case d.Now.Before(due):
+			d.dueAt(due)
+			return endpoint.Deleting, fmt.Sprintf("no object asks for it; it is deleted after %s", d.DeleteDelay)
+		}
+	}
+	if alias, ok := aliases()[endpoint.Reading{Name: d.name, Type: r.set.Type}]; ok && !d.othersServe(r) {
+		return endpoint.Held, fmt.Sprintf("no object asks for it, but the alias %s points at it", alias)
+	}
+	wasSurplus := r.fate == surplus
+	if r.fate = removed; wasSurplus {
+		return "", ""
+	}
+	doom.sent = r.set.Type
+	d.out.History.doomed[key] = doom
+	return endpoint.Deleting, "its delete is queued"
+}
+
+// othersServe reports whether the name will have a wanted record set of the same type.
+func (d *decision) othersServe(r *record) bool {
+	return slices.ContainsFunc(d.accepted, func(o *offer) bool {
+		return slices.ContainsFunc(o.wants, func(w want) bool { return w.set.Type == r.set.Type })
+	})
+}
+
+// doomUnwanted starts or continues the clock of each unwanted record.
+func (z *zonePlanner) doomUnwanted() {
+	for _, d := range z.open {
+		for _, r := range d.records {
+			if r.fate != unwanted {
+				continue
+			}
+			key := claimKey{d.name, r.id()}
+			entry, known := z.zone.History.doomed[key]
+			if !known {
+				entry = doom{since: z.Now, resource: r.holder()}
+				if z.out.History.deleted[key].watched {
+					entry.held = bySecondWriter
+				}
+			}
+			put(&z.out.History.doomed, key, entry)
+		}
+	}
+}
+
+// tripGuard holds every guarded delete if there are too many, or if some are held already. A hold
+// thus ends only when each of its names has been released or is wanted again.
+func (z *zonePlanner) tripGuard() {
+	h := &z.out.History
+	names := map[endpoint.Name]bool{}
+	owned, tripped := z.out.Owned, false
+	for key, d := range h.deleted {
+		if d.guarded && !names[key.name] {
+			names[key.name] = true
+			if z.wanted(key.name) == nil {
+				owned++
+			}
+		}
+	}
+	for key, d := range h.doomed {
+		if z.guards(key.name, d) {
+			names[key.name], tripped = true, tripped || d.held == byGuard
+		}
+	}
+	if z.MaxDeletePercent >= 100 || !tripped && (len(names) <= guardFloor || len(names)*100 <= z.MaxDeletePercent*owned) {
+		return
+	}
+	for key, d := range h.doomed {
+		if z.guards(key.name, d) && d.held == notHeld {
+			d.held = byGuard
+			h.doomed[key] = d
+		}
+	}
+}

@@ -1,0 +1,94 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/zonekeel/zonekeel/endpoint"
+)
+
+// History is what the plans of one zone remember: since when names have been pending or unwanted,
+// and what has been deleted or held. The zero value is a fresh start. A History is never modified.
+type History struct {
+	pending map[claimKey]time.Time
+	kept    map[endpoint.Name]time.Time
+	doomed  map[claimKey]doom
+	deleted map[claimKey]deletion
+	// heldWhileTaking are the names that were ours while their object asked to take them.
+	heldWhileTaking map[claimKey]bool
+}
+
+type claimKey struct {
+	name endpoint.Name
+	id   string
+}
+
+// doom is the state of records that nobody wants.
+type doom struct {
+	since    time.Time
+	resource string
+	held     hold
+	// released says that a person has approved the delete.
+	released bool
+	// sent is the type of a record whose delete has been planned.
+	sent endpoint.Type
+}
+
+type hold int
+
+const (
+	notHeld hold = iota
+	byGuard
+	bySecondWriter
+)
+
+type deletion struct {
+	at time.Time
+	// guarded says that it counts towards the guard, and watched that the name's return would be news.
+	guarded, watched bool
+}
+
+// Held returns, sorted, the names whose deletes wait for [History.Release].
+func (h History) Held() []endpoint.Name {
+	return h.doomedNames(func(d doom) bool { return d.held != notHeld })
+}
+
+// Returned returns those of the held names that came back after we had deleted them.
+func (h History) Returned() []endpoint.Name {
+	return h.doomedNames(func(d doom) bool { return d.held == bySecondWriter })
+}
+
+func (h History) doomedNames(matches func(doom) bool) (names []endpoint.Name) {
+	for key, d := range h.doomed {
+		if matches(d) {
+			names = append(names, key.name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Release returns a history in which those of the names that are held may be deleted.
+func (h History) Release(names []endpoint.Name) History {
+	names = slices.Sorted(slices.Values(names))
+	h.doomed = maps.Clone(h.doomed)
+	for key, d := range h.doomed {
+		if _, named := slices.BinarySearch(names, key.name); named && d.held != notHeld {
+			d.held, d.released = notHeld, true
+			h.doomed[key] = d
+		}
+	}
+	return h
+}
+
+// KeptSince returns when the oldest record that is kept with no object to vouch for it was first
+// seen so, or the zero time.
+func (h History) KeptSince() (oldest time.Time) {
+	for _, since := range h.kept {
+		if oldest.IsZero() || since.Before(oldest) {
+			oldest = since
+		}
+	}
+	return oldest
+}

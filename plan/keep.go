@@ -1,0 +1,209 @@
+package plan
+
+import (
+	"strings"
+
+	"github.com/zonekeel/zonekeel/endpoint"
+)
+
+// unknowns are the objects whose wishes cannot be told.
+type unknowns struct {
+	byResource map[string]*endpoint.Problem
+	// first stands for them all, where a marker names no resource.
+	first   *endpoint.Problem
+	outages []endpoint.Outage
+}
+
+// add notes a problem if it is one that keeps records.
+func (u *unknowns) add(p *endpoint.Problem) {
+	if !keepsRecords(p) {
+		return
+	}
+	if stronger(p, u.byResource[p.Origin.Resource]) {
+		put(&u.byResource, p.Origin.Resource, p)
+	}
+	if stronger(p, u.first) {
+		u.first = p
+	}
+}
+
+func keepsRecords(p *endpoint.Problem) bool {
+	return p.Outcome == endpoint.Invalid || p.Outcome == endpoint.Pending || p.Outcome == endpoint.Paused
+}
+
+// stronger orders problems by how long and how firmly they keep records.
+func stronger(p, than *endpoint.Problem) bool {
+	switch {
+	case than == nil:
+		return true
+	case p.Outcome == than.Outcome:
+		return compareProblems(p, than) < 0
+	default:
+		return p.Outcome == endpoint.Paused || than.Outcome == endpoint.Pending
+	}
+}
+
+// outageOf returns the outage that may hide the resource. Any may hide one with no name.
+func (u *unknowns) outageOf(resource string) *endpoint.Outage {
+	for i, outage := range u.outages {
+		if resource == "" || strings.HasPrefix(resource, outage.ResourcePrefix) {
+			return &u.outages[i]
+		}
+	}
+	return nil
+}
+
+// keep is why a record that no offer may want has to stay.
+type keep struct {
+	// origin is the object for whose sake it stays.
+	origin  *endpoint.Origin
+	outcome endpoint.Outcome
+	detail  string
+	// firm says that the record is held against rivals too, not only against deletion.
+	firm bool
+	// stillHolds says that the record is rewritten, but goes on serving that object.
+	stillHolds bool
+}
+
+func keepFor(p *endpoint.Problem, firm bool) *keep {
+	return &keep{origin: p.Origin, outcome: p.Outcome, detail: p.Detail, firm: firm}
+}
+
+func (d *decision) findKeeps() {
+	for i := range d.records {
+		r := &d.records[i]
+		if !r.ours || r.carrier || !d.manages(r.set.Type) {
+			continue
+		}
+		if r.keep = d.firmKeep(r); r.keep == nil {
+			r.keep = d.looseKeep(r)
+		}
+	}
+}
+
+// firmKeep looks for trouble with the object that holds the record.
+func (d *decision) firmKeep(r *record) *keep {
+	holder := r.holder()
+	for _, p := range d.group.problems {
+		// The marker names only one of the objects that pool their addresses, or none.
+		if p.Outcome == endpoint.Paused && (holder == "" || d.poolsWithHolder(p.Origin, r)) {
+			return keepFor(p, true)
+		}
+	}
+	if holder == "" {
+		return nil
+	}
+	if p := d.unknown.byResource[holder]; p != nil && (p.Outcome != endpoint.Pending || d.inGrace(r)) {
+		return keepFor(p, true)
+	}
+	if outage := d.unknown.outageOf(holder); outage != nil {
+		k := keepInOutage(r, outage)
+		k.firm = true
+		return k
+	}
+	for _, e := range d.group.claims {
+		if e.Pending != "" && e.Origin.Resource == holder && d.inGrace(r) {
+			return &keep{origin: e.Origin, outcome: endpoint.Pending, detail: e.Pending, firm: true}
+		}
+	}
+	return nil
+}
+
+// looseKeep looks for trouble with any other object that may want the record.
+func (d *decision) looseKeep(r *record) *keep {
+	for _, p := range d.group.problems {
+		if keepsRecords(p) && (p.Outcome != endpoint.Pending || d.inGrace(r)) {
+			return keepFor(p, false)
+		}
+	}
+	for _, e := range d.group.claims {
+		if e.Pending != "" && e.Routing.ID() == r.id() && r.set.Type.IsAddress() && d.inGrace(r) {
+			return &keep{origin: e.Origin, outcome: endpoint.Pending, detail: e.Pending}
+		}
+	}
+	if r.holder() != "" {
+		return nil
+	}
+	if outage := d.unknown.outageOf(""); outage != nil {
+		return keepInOutage(r, outage)
+	}
+	if p := d.unknown.first; p != nil && !d.claimsLike(r) && (p.Outcome != endpoint.Pending || d.inGrace(r)) {
+		return &keep{origin: &endpoint.Origin{}, outcome: endpoint.Held,
+			detail: "no marker says which object it is for, and " + p.Origin.Resource + " is " + string(p.Outcome)}
+	}
+	return nil
+}
+
+func keepInOutage(r *record, outage *endpoint.Outage) *keep {
+	return &keep{origin: &endpoint.Origin{Resource: r.holder(), Source: outage.Source}, outcome: endpoint.Held,
+		detail: "source " + outage.Source + " cannot be read, so it is unknown whether the record is wanted"}
+}
+
+// claimsLike reports whether some object has values for the record's key.
+func (d *decision) claimsLike(r *record) bool {
+	for _, e := range d.group.claims {
+		if e.Pending == "" && e.Routing.ID() == r.id() && akin(e.Type, r.set.Type) {
+			return true
+		}
+	}
+	return false
+}
+
+// poolsWithHolder reports whether the object may have values in a record that another holds. One
+// in another namespace cannot freeze it.
+func (d *decision) poolsWithHolder(origin *endpoint.Origin, r *record) bool {
+	for _, e := range d.group.claims {
+		if e.Origin.Resource == r.holder() {
+			return poolable(r.set) && r.id() == "" && e.Origin.Source == origin.Source && e.Origin.Namespace == origin.Namespace
+		}
+	}
+	return false
+}
+
+// inGrace starts or continues the record's grace period, and reports whether it is still running.
+func (d *decision) inGrace(r *record) bool {
+	key := claimKey{d.name, r.id()}
+	if d.hasOwnValues(r) {
+		return true // another of the object's names is pending: no need for a clock here
+	}
+	since, ok := d.zone.History.pending[key]
+	if !ok {
+		since = d.Now
+	}
+	put(&d.out.History.pending, key, since)
+	if d.Now.Sub(since) >= d.PendingGrace {
+		return false
+	}
+	if d.PendingGrace != Forever {
+		d.dueAt(since.Add(d.PendingGrace))
+	}
+	return true
+}
+
+// hasOwnValues reports whether the record's holder has values for it, whatever else it lacks.
+func (d *decision) hasOwnValues(r *record) bool {
+	for _, e := range d.group.claims {
+		if e.Origin.Resource == r.holder() && e.Routing.ID() == r.id() && (e.Type == r.set.Type || e.Type == endpoint.CNAME && r.set.Alias != nil) {
+			return true
+		}
+	}
+	return false
+}
+
+func (d *decision) sayKept(r *record) {
+	d.say(endpoint.Verdict{Name: d.name, SetIdentifier: r.id(), Origin: r.keep.origin, Outcome: r.keep.outcome, Detail: r.keep.detail, Kept: true})
+	d.noteKept(d.name)
+	// A hold must not lapse because the name was out of sight for a while.
+	key := claimKey{d.name, r.id()}
+	if doom := d.zone.History.doomed[key]; doom.held != notHeld {
+		put(&d.out.History.doomed, key, doom)
+	}
+}
+
+func (z *zonePlanner) noteKept(name endpoint.Name) {
+	since, ok := z.zone.History.kept[name]
+	if !ok {
+		since = z.Now
+	}
+	put(&z.out.History.kept, name, since)
+}

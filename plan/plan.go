@@ -1,0 +1,129 @@
+// Package plan decides what to change. It places each wanted name in its zones, settles rival
+// claims and ownership there, and compares the winner with what the zone holds, under a policy
+// and a guard against mass deletion.
+//
+// [Calculate] is a pure function. It has no clock, log or I/O: the time is an argument, and what
+// it needs to remember it returns as a [History].
+package plan
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/zonekeel/zonekeel/endpoint"
+)
+
+// Input is the state of the world.
+type Input struct {
+	Now     time.Time
+	Desired endpoint.Desired
+	// Zones are all that are selected, read or not: a name's place depends on each of them.
+	Zones []Zone
+	// ZonesMissing says that some account's zones are unknown, so a name with no zone may yet get one.
+	ZonesMissing bool
+}
+
+// Zone is a hosted zone with what is known of it.
+type Zone struct {
+	endpoint.Zone
+	// State is nil if the zone has not been read. Err then says why, if it is not just a matter of time.
+	State *endpoint.ZoneState
+	Err   error
+	// History comes from the zone's previous plan.
+	History History
+}
+
+// Plan is what to do, and what has become of every claim.
+type Plan struct {
+	// Zones has one entry for each zone of the input, in its order.
+	Zones []ZonePlan
+	// Verdicts are those on claims that reached no zone, in the order of [endpoint.CompareClaims].
+	Verdicts []endpoint.Verdict
+}
+
+// ZonePlan is the plan for one zone.
+type ZonePlan struct {
+	endpoint.Zone
+	// Wanted says that some claim needs the zone to be read.
+	Wanted bool
+	// Changes are in the order in which they have to be made.
+	Changes []endpoint.Change
+	// Verdicts are in the order of [endpoint.CompareClaims].
+	Verdicts []endpoint.Verdict
+	// Owned counts the names at which some record is ours.
+	Owned int
+	// Withheld counts the names that the policy keeps from being deleted.
+	Withheld int
+	// Orphans are our markers that own nothing, whether or not the plan removes them.
+	Orphans []*endpoint.Marker
+	// Due is when the plan would change by the passing of time alone, or the zero time.
+	Due     time.Time
+	History History
+}
+
+// Calculate plans the full state. Its result depends on nothing but its arguments, which it does
+// not modify, and not on the order of the endpoints.
+func Calculate(opts *Options, in Input) Plan {
+	p := newPlanner(opts, in)
+	p.placeAll()
+	out := Plan{Zones: make([]ZonePlan, len(p.zones)), Verdicts: sorted(p.verdicts)}
+	for _, z := range p.zones {
+		z.groupClaims()
+	}
+	for i, z := range p.zones {
+		out.Zones[i] = z.plan()
+	}
+	return out
+}
+
+// planner is one run of Calculate.
+type planner struct {
+	*Options
+	Input
+	zones    []*zonePlanner
+	named    map[endpoint.Name][]*zonePlanner
+	unknown  unknowns
+	verdicts []endpoint.Verdict
+}
+
+func newPlanner(opts *Options, in Input) *planner {
+	p := &planner{Options: opts, Input: in, named: make(map[endpoint.Name][]*zonePlanner, len(in.Zones))}
+	p.unknown.outages = in.Desired.Outages
+	for _, zone := range in.Zones {
+		z := &zonePlanner{planner: p, zone: zone}
+		p.zones = append(p.zones, z)
+		p.named[zone.Name] = append(p.named[zone.Name], z)
+	}
+	return p
+}
+
+// sorted leaves one verdict for each claim: of several, the one that most needs a person.
+func sorted(verdicts []endpoint.Verdict) []endpoint.Verdict {
+	order := endpoint.Outcomes()
+	compare := func(a, b endpoint.Verdict) int {
+		if c := endpoint.CompareClaims(&a, &b); c != 0 {
+			return c
+		}
+		if c := slices.Index(order, a.Outcome) - slices.Index(order, b.Outcome); c != 0 {
+			return c
+		}
+		return strings.Compare(a.Detail, b.Detail)
+	}
+	slices.SortFunc(verdicts, compare)
+	merged := verdicts[:0]
+	for _, v := range verdicts {
+		if last := len(merged) - 1; last >= 0 && endpoint.CompareClaims(&merged[last], &v) == 0 {
+			merged[last].Kept = merged[last].Kept || v.Kept
+			if v.Name == "" && v.Detail != merged[last].Detail && len(merged[last].Detail) < longestDetail {
+				merged[last].Detail += "; " + v.Detail // each is about another name that does not parse
+			}
+		} else {
+			merged = append(merged, v)
+		}
+	}
+	return merged
+}
+
+// longestDetail is the length after which a verdict takes in no further reasons.
+const longestDetail = 1000
