@@ -1,0 +1,168 @@
+// Package controller runs the passes: it reads the source, plans the full state against the
+// remembered zones, and has each zone's changes written by a goroutine of its own, so that a slow
+// zone or account holds up no other. It keeps the latest verdicts and exports the metrics.
+package controller
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"time"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/plan"
+	"github.com/zonekeel/zonekeel/provider"
+	"github.com/zonekeel/zonekeel/registry"
+	"github.com/zonekeel/zonekeel/source"
+)
+
+// Options configure a controller. Start from [DefaultOptions].
+type Options struct {
+	Plan plan.Options
+	// Interval is the longest time between two passes, and the time between two audits.
+	Interval time.Duration
+	// AuditRequests is how many pages of record sets each account's audit may read.
+	AuditRequests int
+	// Events makes a change in the cluster start a pass. After a pass that sent a request, the next
+	// such pass waits for MinEventInterval.
+	Events           bool
+	MinEventInterval time.Duration
+	// DryRun logs the changes instead of making them.
+	DryRun bool
+
+	// Log defaults to logrus's standard logger.
+	Log logrus.FieldLogger
+	// Observe, if set, is told the news of each pass and each write, by one goroutine at a time.
+	// It may call the controller's read-only methods, and must return quickly.
+	Observe func(News)
+	// Progress, if set, follows the reading of the zones in [Controller.Once].
+	Progress func(done, total int)
+}
+
+// DefaultOptions returns the options that apply when no flag is given.
+func DefaultOptions() Options {
+	return Options{Plan: plan.DefaultOptions(), Interval: time.Minute, AuditRequests: 20, Events: true, MinEventInterval: time.Second}
+}
+
+// News is what has happened since the previous call to [Options.Observe]. It may be empty.
+type News struct {
+	Transitions []Transition
+	// Warnings are the source's warnings that are new.
+	Warnings []endpoint.Problem
+	Written  []ZoneChange
+	// Initial says that these are the first warnings since the controller started.
+	Initial bool
+}
+
+// Transition is a verdict that has changed, or a Published one whose records have just been written.
+type Transition struct {
+	endpoint.Verdict
+	// Initial says that the verdict comes from the first look at its zone, and no write led to it.
+	// It may well be older than the controller.
+	Initial bool
+}
+
+// ZoneChange is a change with the zone and the time in which it was made or planned.
+type ZoneChange struct {
+	endpoint.Change
+	Zone endpoint.Zone
+	At   time.Time
+}
+
+// Controller keeps the zones equal to what the source asks for. One of [Controller.Run] and
+// [Controller.Once] is called, once; the other methods are safe to call at any time.
+type Controller struct {
+	opts     Options
+	source   source.Source
+	memory   *provider.Memory
+	registry *registry.Registry
+	counters counters
+
+	// wake tells the loop to look at the schedule again.
+	wake      chan struct{}
+	writers   sync.WaitGroup
+	observing sync.Mutex
+
+	mu       sync.Mutex // guards all below
+	schedule schedule
+	// desired is the source's latest answer, if there has been one.
+	desired   *endpoint.Desired
+	inventory provider.Inventory
+	zones     map[string]*zone
+	// unplaced has the verdicts that belong to no zone.
+	unplaced verdicts
+	notices  notices
+	news     News
+	recent   []ZoneChange
+
+	leading, frozen bool
+	lastPass        Pass
+	lastPlanned     time.Time
+	lastSync        time.Time
+	failedPasses    int
+}
+
+// zone is the controller's knowledge of one hosted zone.
+type zone struct {
+	provider.ZoneStatus
+	// state is nil until the zone has been read. It is not refreshed during a write.
+	state    *endpoint.ZoneState
+	plan     plan.ZonePlan
+	verdicts verdicts
+
+	// writing is set while the plan's changes are being written. skipped says that a pass went by meanwhile.
+	writing *write
+	skipped bool
+	// err is the latest write's failure, and refused counts the names that it left refused.
+	err      error
+	refused  int
+	failures int
+	// streak counts the writes in a row after which the zone had still not settled.
+	streak    int
+	notBefore time.Time
+	// rehearsed are the changes that a dry run has logged.
+	rehearsed map[string]bool
+}
+
+// New returns a controller. The registry must be a view of the same memory.
+func New(src source.Source, memory *provider.Memory, reg *registry.Registry, opts Options) *Controller {
+	opts.Log = cmp.Or[logrus.FieldLogger](opts.Log, logrus.StandardLogger())
+	return &Controller{
+		opts: opts, source: src, memory: memory, registry: reg, counters: newCounters(),
+		wake: make(chan struct{}, 1), zones: map[string]*zone{},
+	}
+}
+
+// readSource takes the source's current state. It reports false if ctx has ended.
+func (c *Controller) readSource(ctx context.Context) bool {
+	desired, err := c.source.Endpoints(ctx)
+	if err != nil {
+		return false
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.desired = &desired
+	return true
+}
+
+// tell passes the news on. The caller does not hold c.mu.
+func (c *Controller) tell() {
+	c.observing.Lock()
+	defer c.observing.Unlock()
+	c.mu.Lock()
+	news := c.news
+	c.news = News{}
+	c.mu.Unlock()
+	if c.opts.Observe != nil {
+		c.opts.Observe(news)
+	}
+}
+
+func (c *Controller) poke() {
+	select {
+	case c.wake <- struct{}{}:
+	default:
+	}
+}
