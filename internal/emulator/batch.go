@@ -158,7 +158,8 @@ func (b *batch) targetProblem(set *endpoint.RecordSet) string {
 	if alias == nil {
 		return ""
 	}
-	reason, own := "", alias.ZoneID == b.zone.ID()
+	var reason string
+	own := alias.ZoneID == b.zone.ID()
 	switch serviceZone := serviceZones().Lookup(alias.Target); {
 	case own && !alias.Target.In(b.apex), !own && serviceZone != "" && serviceZone != alias.ZoneID:
 		reason = "the alias target name does not lie within the target zone"
