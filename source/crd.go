@@ -167,7 +167,7 @@ func reconcile(wishes []wish) []wish {
 
 // markerLabels returns the labels that can stand in a marker without changing what it says.
 func (c *claim) markerLabels(all map[string]string) []endpoint.Label {
-	reserved := []string{"owner", "resource", "dualstack", "taken-from", "taken-back-from", "txt-encryption-nonce", "ownedRecord"}
+	reserved := []string{"owner", "resource", endpoint.DualStackLabel, "taken-from", "taken-back-from", "txt-encryption-nonce", "ownedRecord"}
 	unsafe := func(r rune) bool { return r < ' ' || r > '~' || strings.ContainsRune(`,"\`, r) }
 	var kept []endpoint.Label
 	size := 0

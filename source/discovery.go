@@ -14,6 +14,8 @@ import (
 	"github.com/zonekeel/zonekeel/endpoint"
 )
 
+const maxALPN = 32
+
 var (
 	alpnPattern     = regexp.MustCompile(`^[\w./+-]{1,255}$`)
 	protocolPattern = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,61}$`)
@@ -85,8 +87,6 @@ func (c *claim) advertiseALPN(names []endpoint.Name, address goal) {
 		c.derive(name, endpoint.HTTPS, `1 . alpn="`+strings.Join(ids, ",")+`"`, address)
 	}
 }
-
-const maxALPN = 32
 
 // advertisePorts adds the SRV records that zonekeel.io/srv asks for. reached returns the number
 // that clients dial for a port, or zero while that is unknown.

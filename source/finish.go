@@ -42,12 +42,29 @@ func (c *claim) finish() result {
 	slices.SortFunc(c.problems, func(a, b endpoint.Problem) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Outcome, b.Outcome), strings.Compare(a.Detail, b.Detail))
 	})
-	return result{endpoints, slices.Compact(c.problems)}
+	return result{joinTwins(endpoints), slices.Compact(c.problems)}
+}
+
+// joinTwins merges the endpoints that different wishes gave one record, as a DNSEndpoint's A and
+// the NAT64 twin of its AAAA do.
+func joinTwins(endpoints []*endpoint.Endpoint) []*endpoint.Endpoint {
+	slices.SortStableFunc(endpoints, compareEndpoints)
+	joined := endpoints[:0]
+	for _, e := range endpoints {
+		if n := len(joined); n > 0 && compareEndpoints(joined[n-1], e) == 0 {
+			joined[n-1].Targets = slices.Compact(slices.Sorted(slices.Values(slices.Concat(joined[n-1].Targets, e.Targets))))
+		} else {
+			joined = append(joined, e)
+		}
+	}
+	return joined
 }
 
 // compareWishes returns zero for wishes that add up: those for one name's addresses, or for one
 // of its other types.
-func compareWishes(a, b wish) int {
+func compareWishes(a, b wish) int { return compareEndpoints(&a.Endpoint, &b.Endpoint) }
+
+func compareEndpoints(a, b *endpoint.Endpoint) int {
 	return cmp.Or(cmp.Compare(a.Name, b.Name), strings.Compare(a.Routing.ID(), b.Routing.ID()),
 		cmp.Compare(a.Type, b.Type), strings.Compare(a.ZoneID, b.ZoneID))
 }
@@ -115,6 +132,9 @@ func addUp(wishes []wish) wish {
 	sum := wishes[0]
 	for _, w := range wishes[1:] {
 		switch {
+		case sum.outcome == endpoint.Invalid:
+		case w.outcome == endpoint.Invalid:
+			sum = w
 		case len(sum.targets) > 0 && len(w.targets) > 0:
 			sum.targets = append(sum.targets, w.targets...)
 			sum.Implied, sum.Yields = sum.Implied && w.Implied, sum.Yields && w.Yields

@@ -63,6 +63,9 @@ func (o overlay) over(name key, live []byte) item {
 		return &garbled{meta{key: name}, err.Error()}
 	}
 	_, it := o.feed.read(payload{data: data, version: m.GroupVersionKind().Version})
+	if g, ok := it.(*garbled); ok {
+		g.key = name
+	}
 	return it
 }
 

@@ -113,7 +113,7 @@ func (k sink) fail(ctx context.Context, err error) {
 
 func (k sink) setError(err error) {
 	awaited := !k.s.awaitedUntil.IsZero()
-	overdue := awaited && time.Now().After(k.s.awaitedUntil)
+	overdue := awaited && !time.Now().Before(k.s.awaitedUntil)
 	if overdue || (err == nil) != (k.s.err == nil) {
 		k.w.announceChange()
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -26,6 +25,7 @@ type watch struct {
 	scope   scope
 	overlay overlay
 	out     sink
+	listed  bool
 }
 
 // position is where a stream of events goes on from.
@@ -55,33 +55,42 @@ func (w *watch) run(ctx context.Context) {
 func (w *watch) sync(ctx context.Context) error {
 	items, at, err := w.listAny(ctx)
 	if err != nil {
-		if len(w.overlay.manifests) > 0 && w.scope.feed.source != "" {
+		// Manifests count even where the cluster lacks their CRD.
+		if !w.listed && len(w.overlay.manifests) > 0 && w.scope.feed.source != "" {
 			w.out.replace(ctx, w.overlay.items(), err)
 		}
 		return err
 	}
+	w.listed = true
 	events, err := w.cluster.watch(ctx, at)
 	if err != nil {
 		err = explain("watch", w.scope, err)
 	}
 	w.out.replace(ctx, items, err)
-	for brief := 0; err == nil; {
+	if err != nil {
+		return err
+	}
+	return explain("watch", w.scope, w.keepFollowing(ctx, events, at))
+}
+
+// keepFollowing carries on in a new stream whenever one ends or is cut, since proxies cut idle ones.
+func (w *watch) keepFollowing(ctx context.Context, events *stream, at position) error {
+	for brief := 0; ; {
 		began := time.Now()
-		err = w.follow(ctx, events, &at)
+		err := w.follow(ctx, events, &at)
+		if _, refused := errors.AsType[*apierrors.StatusError](err); refused {
+			return err
+		}
 		if brief++; time.Since(began) > healthyStream {
 			brief = 0
 		}
-		if err == nil && brief > 2 {
-			err = errors.New("the API server keeps closing the stream")
+		if brief > 2 {
+			return fmt.Errorf("the stream keeps ending: %w", err)
 		}
-		if err == nil {
-			events, err = w.cluster.watch(ctx, at)
-		}
-		if err != nil {
-			err = explain("watch", w.scope, err)
+		if events, err = w.cluster.watch(ctx, at); err != nil {
+			return err
 		}
 	}
-	return err
 }
 
 // listAny lists the feed's kind, or the one that stands in for it.
@@ -130,14 +139,11 @@ func (w *watch) read(f *feed, p payload) (name key, resourceVersion string, it i
 	return name, o.GetResourceVersion(), it
 }
 
-// follow applies events until the stream ends. It returns nil if a new stream can carry on.
+// follow applies events until the stream ends, and returns why it did.
 func (w *watch) follow(ctx context.Context, events *stream, at *position) error {
 	defer events.close()
 	for {
 		kind, p, err := events.next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
 		if err != nil {
 			return err
 		}
