@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	yamltree "go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
@@ -37,7 +38,7 @@ func parse(data []byte) ([]*unstructured.Unstructured, error) {
 	for _, d := range splitYAML(text) {
 		values, ok := splitJSON(d)
 		if !ok {
-			if d.text, err = yaml.YAMLToJSONStrict(d.text); err != nil {
+			if d.text, err = toJSON(d.text); err != nil {
 				return nil, d.locate(err)
 			}
 			values = []document{d}
@@ -112,6 +113,34 @@ func splitJSON(d document) ([]document, bool) {
 		line, counted = line+bytes.Count(d.text[counted:start], []byte("\n")), start
 		values = append(values, document{value, line})
 	}
+}
+
+// toJSON converts as kubectl does, but refuses two objects with no marker between them, of which
+// that conversion would silently keep one.
+func toJSON(text []byte) ([]byte, error) {
+	converted, err := yaml.YAMLToJSON(text)
+	if err != nil {
+		return nil, err
+	}
+	decoder := yamltree.NewDecoder(bytes.NewReader(text))
+	var tree yamltree.Node
+	if err := decoder.Decode(&tree); err != nil {
+		return nil, err
+	}
+	if root := tree.Content[0]; root.Kind == yamltree.MappingNode {
+		seen := map[string]bool{}
+		for i := 0; i < len(root.Content); i += 2 {
+			key := root.Content[i]
+			if seen[key.Value] {
+				return nil, fmt.Errorf("line %d: the key %q is repeated; is a --- missing?", key.Line, key.Value)
+			}
+			seen[key.Value] = true
+		}
+	}
+	if err := decoder.Decode(&tree); !errors.Is(err, io.EOF) {
+		return nil, errors.New("the object that starts here is followed by other text; is a --- missing?")
+	}
+	return converted, nil
 }
 
 // locate rewords a YAML error, which counts lines from the start of the document.
