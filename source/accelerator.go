@@ -64,7 +64,7 @@ func (a *accelerated) goal(c *claim) (goal, endpoint.AliasMode) {
 		if kind, _, _ := endpoint.ParseTarget(host); kind != endpoint.CNAME {
 			continue
 		}
-		found := c.view.ask(question{host: host, resource: a.kind + "/" + a.key.String()})
+		found := c.view.ask(question{host: host, resource: a.kind + "/" + a.id()})
 		switch n := len(found.accelerators); {
 		case found.failure != "":
 			return pending("looking for the accelerator of " + host + ": " + found.failure), endpoint.AliasA

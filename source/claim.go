@@ -63,7 +63,7 @@ func nowhere(why string) goal { return goal{outcome: endpoint.NoTarget, why: why
 func evaluate(v view, f *feed, s subject) result {
 	m := s.metadata()
 	c := &claim{meta: m, catalog: v.w.catalog, view: v, origin: &endpoint.Origin{
-		Resource: f.prefix + m.key.String(), Source: f.source, APIVersion: m.apiVersion, Kind: f.kind,
+		Resource: f.prefix + m.id(), Source: f.source, APIVersion: m.apiVersion, Kind: f.kind,
 		Namespace: m.namespace, Name: m.name, UID: m.uid, Generation: m.generation,
 	}}
 	c.base.Origin = c.origin

@@ -180,6 +180,9 @@ type meta struct {
 
 func (m *meta) metadata() *meta { return m }
 
+// id is NAMESPACE/NAME, or the name alone.
+func (m *meta) id() string { return m.String() }
+
 // plain reports that neither an annotation nor a template has anything to say about the object.
 func (m *meta) plain() bool { return len(m.annotations) == 0 && m.rendered == nil }
 

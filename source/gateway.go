@@ -92,7 +92,7 @@ func trimListener(l gatewayv1.Listener) listener {
 }
 
 func (g *gateway) goal() goal {
-	return at(g.addresses, "Gateway "+g.key.String()+" has no address yet")
+	return at(g.addresses, "Gateway "+g.id()+" has no address yet")
 }
 
 func (g *gateway) publish(c *claim) {

@@ -117,7 +117,7 @@ func (s *service) pointMembers(c *claim, names []endpoint.Name) (goal, func(port
 	c.keepWatching(c.catalog.pods, s.namespace)
 	all := nowhere("the headless Service has no ready Pods")
 	listening := map[string]int32{}
-	for _, slice := range findGroup[*slice](c, c.catalog.slices, s.namespace, s.key.String()) {
+	for _, slice := range findGroup[*slice](c, c.catalog.slices, s.namespace, s.id()) {
 		for _, p := range slice.ports {
 			listening[p.name] = p.number
 		}

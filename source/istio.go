@@ -149,7 +149,7 @@ func (g *istioGateway) goal(c *claim) goal {
 	if text := g.annotations.trimmed(istioIngressKey); text != "" {
 		name := qualified(text, g.namespace)
 		if len(validation.IsDNS1123Label(name.namespace))+len(validation.IsDNS1123Subdomain(name.name)) > 0 {
-			c.refuse("the ingress annotation " + endpoint.Quote(text) + " of Gateway " + g.key.String() + " is not NAME or NAMESPACE/NAME")
+			c.refuse("the ingress annotation " + endpoint.Quote(text) + " of Gateway " + g.id() + " is not NAME or NAMESPACE/NAME")
 		}
 		if e := find[entrance](c, c.catalog.istioIngresses, name); e != nil {
 			return at(e.addresses, "Ingress "+name.String()+" has no address yet")
@@ -164,7 +164,7 @@ func (g *istioGateway) goal(c *claim) goal {
 			}
 		}
 	}
-	return at(addresses, "no Service with the selector of Gateway "+g.key.String()+" has an address")
+	return at(addresses, "no Service with the selector of Gateway "+g.id()+" has an address")
 }
 
 func (v *virtualService) publish(c *claim) {

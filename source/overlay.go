@@ -2,6 +2,8 @@ package source
 
 import (
 	"cmp"
+	"errors"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -22,7 +24,7 @@ func newOverlay(c *catalog, s scope, manifests []*unstructured.Unstructured) ove
 		home = c.Namespaces[0]
 	}
 	for _, m := range manifests {
-		if kind := m.GroupVersionKind(); kind.Group != s.feed.group || kind.Kind != s.feed.kind {
+		if kind := m.GroupVersionKind(); kind.Group != s.feed.group || !strings.EqualFold(kind.Kind, s.feed.kind) {
 			continue
 		}
 		name := key{cmp.Or(m.GetNamespace(), home), m.GetName()}
@@ -59,6 +61,9 @@ func (o overlay) over(name key, live []byte) item {
 		inherit(m, &beneath)
 	}
 	data, err := json.Marshal(m.Object)
+	if m.GetKind() != o.feed.kind {
+		err = errors.New("its kind must be spelt " + o.feed.kind)
+	}
 	if err != nil {
 		return &garbled{meta{key: name}, err.Error()}
 	}

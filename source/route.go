@@ -225,7 +225,7 @@ func attachSet(c *claim, name key) attachment {
 		return a
 	}
 	if !g.setsFrom.admits(c, g.namespace, set.namespace) {
-		return attachment{doubt: "Gateway " + g.key.String() + " does not allow ListenerSet " + name.String()}
+		return attachment{doubt: "Gateway " + g.id() + " does not allow ListenerSet " + name.String()}
 	}
 	if a.listeners = set.listeners; set.partial {
 		a.doubt = "ListenerSet " + name.String() + " has listeners that are not accepted"

@@ -26,6 +26,7 @@ func TestService(t *testing.T) {
 			service("new", "@internal-hostname: c.test", ""),
 			service("db", "@hostname: d.test", "type: ExternalName, externalName: DB.example.net."),
 			service("aimed", "@hostname: e.test, @target: 192.0.2.1", "clusterIP: None"),
+			doc("v1", "SERVICE", "loud", "", ""),
 			service("typo", "@hostname: f.test", "type: Loadbalancer"),
 		}, `
 			service/default/in a.test NoTarget: a ClusterIP Service is published only with...
@@ -33,6 +34,7 @@ func TestService(t *testing.T) {
 			service/default/new c.test waits: the Service has no cluster IP yet
 			service/default/db d.test CNAME db.example.net
 			service/default/aimed e.test A 192.0.2.1
+			service/default/loud Invalid: the object cannot be read: its kind must be spelt Service
 			service/default/typo f.test Invalid: "Loadbalancer" is not a type of Service`},
 		{"internal services and type filter", source.Options{Service: source.ServiceOptions{PublishInternal: true, Types: []string{"ClusterIP"}}}, []string{
 			service("in", "@hostname: a.test", "clusterIP: 10.96.0.1, externalIPs: [192.0.2.1]"),

@@ -9,7 +9,7 @@ import (
 
 var (
 	// traefikMatcher finds the matchers that name hosts, with any negation and their arguments.
-	traefikMatcher  = regexp.MustCompile("(!\\s*)?\\b(?:Host|HostHeader|HostSNI)\\s*\\(([^)]*)\\)")
+	traefikMatcher  = regexp.MustCompile(`(!\s*)?\b(?:Host|HostHeader|HostSNI)\s*\(([^)]*)\)`)
 	traefikArgument = regexp.MustCompile("`([^`]*)`")
 )
 

@@ -64,7 +64,7 @@ func (v view) subscribe(f *feed, namespace string, t topic) *store {
 func (c *claim) consult(f *feed, namespace string, t topic) *store {
 	s := c.view.subscribe(f, namespace, t)
 	if s != nil && !s.known {
-		c.blind = cmp.Or(c.blind, "waiting for the list of "+s.scope.String())
+		c.blind = cmp.Or(c.blind, "waiting for the list of "+s.String())
 		return nil
 	}
 	return s

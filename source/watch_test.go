@@ -150,31 +150,59 @@ func TestSilentServerIsAnOutageUntilItAnswers(t *testing.T) {
 	})
 }
 
-func TestUnreadPodsAreNotNoPods(t *testing.T) {
-	_, w := watchScripted(t, func(r *http.Request) []byte {
+// headlessWith serves one headless Service, and the given answer for Pods.
+func headlessWith(pods []byte) func(*http.Request) []byte {
+	return func(r *http.Request) []byte {
 		items := ""
 		switch {
 		case strings.HasSuffix(r.URL.Path, "/pods"):
-			return nil
+			return pods
 		case strings.HasSuffix(r.URL.Path, "/services"):
 			items = expand(`{"metadata": {"name": "mq", "namespace": "a", "annotations": {"@hostname": "mq.test"}}, "spec": {"clusterIP": "None"}}`)
 		}
 		return []byte(`{"metadata": {"resourceVersion": "1"}, "items": [` + items + `]}`)
-	})
+	}
+}
+
+func TestUnreadPodsAreNotNoPods(t *testing.T) {
+	_, w := watchScripted(t, headlessWith(nil))
 	expect(t, w, `
 		outage service service/: cannot list pods...
 		service/a/mq Pending: waiting for the list of pods
 		service/a/mq mq.test waits: waiting for the list of pods`)
 }
 
+// heap returns the live heap in MiB.
+func heap() float64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return float64(stats.HeapAlloc) / (1 << 20)
+}
+
+// BenchmarkNeededPods measures what 20,000 Pods cost once a headless Service makes them needed.
+func BenchmarkNeededPods(b *testing.B) {
+	pods := corev1.PodList{ListMeta: metav1.ListMeta{ResourceVersion: "1"}, Items: make([]corev1.Pod, 20000)}
+	for i := range pods.Items {
+		p, app := &pods.Items[i], fmt.Sprint("app-", i/20)
+		p.Name, p.Namespace, p.Spec.NodeName = fmt.Sprintf("%s-%010d", app, i), fmt.Sprint("team-", i/200), fmt.Sprint("node-", i%500)
+		p.Labels = map[string]string{"app": app, "pod-template-hash": fmt.Sprintf("%010d", i/20), "tier": "web", "version": "v1"}
+	}
+	raw, _ := pods.Marshal()
+	envelope, _ := (&kuberuntime.Unknown{Raw: raw}).Marshal()
+	body := append([]byte("k8s\x00"), envelope...)
+	for b.Loop() {
+		before := heap()
+		_, w := watchScripted(b, headlessWith(body))
+		if d := desired(b, w); len(d.Outages) > 0 {
+			b.Fatal(d.Outages)
+		}
+		b.ReportMetric(heap()-before, "live-MiB")
+	}
+}
+
 // BenchmarkEndpoints measures one event, from the wire to the new full state.
 func BenchmarkEndpoints(b *testing.B) {
-	heap := func() float64 {
-		var stats runtime.MemStats
-		runtime.GC()
-		runtime.ReadMemStats(&stats)
-		return float64(stats.HeapAlloc) / (1 << 20)
-	}
 	for _, total := range []int{1000, 10000, 100000} {
 		b.Run(strconv.Itoa(total), func(b *testing.B) {
 			before := heap()

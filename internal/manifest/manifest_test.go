@@ -75,6 +75,8 @@ func TestErrorsGiveFileAndLine(t *testing.T) {
 		jsonA + "\n[" + jsonB + ", 1]":                         "f.yaml: line 4: item 2: it is not a Kubernetes object",
 		jsonA + "\n" + jsonB[:20]:                              "f.yaml: line ",
 		flowB + "\n" + flowB:                                   "f.yaml: line ",
+		strings.Replace(flowB, "v1", "V1", 1):                  `f.yaml: line 1: the apiVersion "V1"`,
+		strings.Replace(flowB, "Service", "service", 1):        `f.yaml: line 1: the kind "service"`,
 		"no such chart":                                        "f.yaml: line 1: it is not a Kubernetes object",
 		"a: b\nc: caf\xe9":                                     "f.yaml: line 2: it is not text in UTF-8",
 	} {

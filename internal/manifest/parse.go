@@ -19,8 +19,10 @@ import (
 )
 
 var (
-	separator = regexp.MustCompile(`^(---|\.\.\.)(\s|$)`)
-	yamlLine  = regexp.MustCompile(`line (\d+): `)
+	separator  = regexp.MustCompile(`^(---|\.\.\.)(\s|$)`)
+	apiVersion = regexp.MustCompile(`^([a-z0-9.-]+/)?[a-z][a-z0-9-]*$`)
+	kind       = regexp.MustCompile(`^[A-Z][A-Za-z0-9-]*$`)
+	yamlLine   = regexp.MustCompile(`line (\d+): `)
 )
 
 // document is one YAML document or JSON value, and the line on which it starts.
@@ -38,10 +40,11 @@ func parse(data []byte) ([]*unstructured.Unstructured, error) {
 	for _, d := range splitYAML(text) {
 		values, ok := splitJSON(d)
 		if !ok {
-			if d.text, err = toJSON(d.text); err != nil {
+			converted, err := toJSON(d.text)
+			if err != nil {
 				return nil, d.locate(err)
 			}
-			values = []document{d}
+			values = []document{{converted, d.line}}
 		}
 		for _, v := range values {
 			var value any
@@ -132,26 +135,29 @@ func toJSON(text []byte) ([]byte, error) {
 		for i := 0; i < len(root.Content); i += 2 {
 			key := root.Content[i]
 			if seen[key.Value] {
-				return nil, fmt.Errorf("line %d: the key %q is repeated; is a --- missing?", key.Line, key.Value)
+				return nil, fmt.Errorf("line %d: a --- may be missing, since the key %q is repeated", key.Line, key.Value)
 			}
 			seen[key.Value] = true
 		}
 	}
 	if err := decoder.Decode(&tree); !errors.Is(err, io.EOF) {
-		return nil, errors.New("the object that starts here is followed by other text; is a --- missing?")
+		return nil, errors.New("a --- may be missing, since other text follows the object")
 	}
 	return converted, nil
 }
 
-// locate rewords a YAML error, which counts lines from the start of the document.
+// locate rewords a YAML error, which counts lines from the start of the document. It quotes the
+// line, since the cause is often a character that an editor does not show.
 func (d document) locate(err error) error {
-	message, line := strings.TrimPrefix(err.Error(), "yaml: "), d.line
+	message, offset := strings.TrimPrefix(err.Error(), "yaml: "), 1
 	if at := yamlLine.FindStringSubmatchIndex(message); at != nil {
-		offset, _ := strconv.Atoi(message[at[2]:at[3]])
-		message, line = message[at[1]:], line+offset-1
+		offset, _ = strconv.Atoi(message[at[2]:at[3]])
+		message = message[at[1]:]
 	}
 	message, _, _ = strings.Cut(message, "\n")
-	return fmt.Errorf("line %d: %.200s", line, message)
+	lines := bytes.Split(bytes.TrimRight(d.text, "\n"), []byte("\n"))
+	offset = max(1, min(offset, len(lines)))
+	return fmt.Errorf("line %d: %.200s, near %.40q", d.line+offset-1, message, lines[offset-1])
 }
 
 // collect appends the objects in a value. In a typed list, the items may leave their kind out.
@@ -195,6 +201,10 @@ func check(o *unstructured.Unstructured) (keep bool, err error) {
 		return false, nil
 	case o.GetKind() == "" || o.GetAPIVersion() == "":
 		return false, errors.New("the object needs an apiVersion and a kind")
+	case !apiVersion.MatchString(o.GetAPIVersion()):
+		return false, fmt.Errorf("the apiVersion %.60q is not of the form v1 or GROUP/v1", o.GetAPIVersion())
+	case !kind.MatchString(o.GetKind()):
+		return false, fmt.Errorf("the kind %.60q is not a capitalised word, such as Service", o.GetKind())
 	case o.GetName() == "" && o.GetGenerateName() != "":
 		return false, nil
 	case o.GetName() == "":
