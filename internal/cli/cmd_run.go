@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/alecthomas/kingpin/v2"
+	"github.com/sirupsen/logrus"
+
+	"github.com/zonekeel/zonekeel/plan"
+)
+
+func runCommand() command {
+	return command{
+		name:    "run",
+		summary: "Run the controller. This is the default.",
+		define:  func(*kingpin.Application) runFunc { return run },
+	}
+}
+
+func run(ctx context.Context, inv *invocation) error {
+	inv.greet()
+	a, err := inv.assemble(ctx, parts{})
+	if err != nil {
+		return err
+	}
+	if inv.config.once {
+		return inv.once(ctx, a)
+	}
+	listener, err := inv.config.http.listen(ctx)
+	if err != nil {
+		return err
+	}
+	return inv.serve(ctx, a, listener)
+}
+
+func (inv *invocation) greet() {
+	c := inv.config
+	rules := &c.controller.Plan
+	inv.log.WithFields(logrus.Fields{
+		"version": readBuild().version, "sources": c.source.Sources, "policy": rules.Policy, "owner": rules.Ownership.OwnerID,
+	}).Info("Starting zonekeel")
+	if !c.given("policy") {
+		inv.log.Warn("No --policy is given, so it is upsert-only: records are created and updated, but not deleted. " +
+			"Up to v0.21, external-dns took that to mean sync. Give --policy=sync or --policy=upsert-only")
+	}
+	if c.noRegistry && rules.Policy == plan.Sync {
+		inv.log.Warn("With --registry=noop and --policy=sync, every record of a managed type that no object asks for is deleted, whoever made it")
+	}
+	if c.controller.DryRun {
+		inv.log.Info("This is a dry run: nothing is written")
+	}
+}
+
+func (inv *invocation) once(ctx context.Context, a *assembly) error {
+	err := a.controller.Once(ctx)
+	if ctx.Err() != nil {
+		inv.log.Warn("Stopped by a signal: the zones may not be up to date")
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,160 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/zonekeel/zonekeel/controller"
+	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/provider/aws"
+	"github.com/zonekeel/zonekeel/registry"
+	"github.com/zonekeel/zonekeel/source"
+)
+
+const defaultKubeTimeout = 30 * time.Second
+
+// config is what the controller's flags say. It holds the AES key, so it is never printed.
+type config struct {
+	source     source.Options
+	aws        aws.Options
+	registry   registry.Options
+	controller controller.Options
+	// noRegistry is --registry=noop.
+	noRegistry bool
+	once       bool
+
+	kube          kubeFlags
+	election      electionFlags
+	logging       logFlags
+	http          httpFlags
+	eventsEmit    []string
+	controlSocket string
+
+	raw      rawFlags
+	settings settings
+}
+
+// rawFlags have no field of their own in the options. [config.derive] works them in.
+type rawFlags struct {
+	excludeUnschedulable, traefikDisableLegacy bool
+	excludedTypes                              []endpoint.Type
+	aliasZones                                 []aliasZone
+	requestTimeout                             time.Duration
+}
+
+func defaultConfig() *config {
+	return &config{
+		source: source.Options{
+			Sources: []string{"service"},
+			CRD:     source.CRDOptions{APIVersion: "externaldns.k8s.io/v1alpha1", Kind: "DNSEndpoint"},
+		},
+		aws: aws.Options{
+			BatchSize: 1000, BatchBytes: 32000, BatchValues: 1000,
+			RequestsPerSecond: 10, ChangesPerSecond: 100, Attempts: 3, Timeout: 30 * time.Second,
+		},
+		registry:   registry.Options{OwnerID: "default"},
+		controller: controller.DefaultOptions(),
+		kube:       kubeFlags{timeout: defaultKubeTimeout, qps: 5, burst: 10},
+		logging:    logFlags{level: logrus.InfoLevel, format: "text"},
+		http:       httpFlags{address: ":7979", statusPage: true},
+		raw:        rawFlags{excludeUnschedulable: true, requestTimeout: defaultKubeTimeout},
+	}
+}
+
+// parseConfig reads the controller's flags from any arguments and environment. env may be nil.
+func parseConfig(args []string, env environment) (*config, error) {
+	given, err := parseSettings(args, env)
+	if err != nil {
+		return nil, err
+	}
+	return newConfig(given)
+}
+
+func parseSettings(args []string, env environment) (settings, error) {
+	if env == nil {
+		env = func(string) string { return "" }
+	}
+	return newParser(runCommand()).parse(args, env)
+}
+
+func newConfig(given settings) (*config, error) {
+	c := defaultConfig()
+	c.settings = given
+	if err := c.flags().apply(given); err != nil {
+		return nil, err
+	}
+	c.derive()
+	if err := c.check(); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// given reports whether a flag was set, on the command line or in the environment.
+func (c *config) given(name string) bool {
+	_, ok := c.settings[name]
+	return ok
+}
+
+// over returns a new config with the flags given in c, and for all others those of base.
+func (c *config) over(base settings) (*config, error) {
+	merged := settings{}
+	maps.Copy(merged, base)
+	maps.Copy(merged, c.settings)
+	return newConfig(merged)
+}
+
+func (c *config) derive() {
+	rules := &c.controller.Plan
+	rules.Types = slices.DeleteFunc(rules.Types, func(t endpoint.Type) bool { return slices.Contains(c.raw.excludedTypes, t) })
+	for _, entry := range c.raw.aliasZones {
+		rules.Aliases.Zones[entry.suffix] = entry.id
+	}
+	rules.Ownership.OwnerID = c.registry.OwnerID
+	if c.noRegistry {
+		rules.Ownership.OwnerID = ""
+	}
+	c.aws.Zones.Domains = rules.Domains
+	c.source.Node.IncludeUnschedulable = !c.raw.excludeUnschedulable
+	if c.given("traefik-disable-legacy") && !c.given("traefik-enable-legacy") {
+		c.source.Traefik.EnableLegacy = !c.raw.traefikDisableLegacy
+	}
+	if c.raw.requestTimeout != defaultKubeTimeout {
+		c.kube.timeout = c.raw.requestTimeout
+	}
+}
+
+// check finds the combinations that cannot work, without any I/O.
+func (c *config) check() error {
+	errs := []error{c.source.Validate(), c.election.check()}
+	if len(c.controller.Plan.Types) == 0 {
+		errs = append(errs, errors.New("--managed-record-types and --exclude-record-types leave no type to manage"))
+	}
+	if c.given("traefik-disable-legacy") && c.raw.traefikDisableLegacy == c.source.Traefik.EnableLegacy {
+		errs = append(errs, errors.New("--traefik-disable-legacy and --traefik-enable-legacy disagree: give one of them"))
+	}
+	if _, err := c.newRegistry(nil); err != nil {
+		errs = append(errs, fmt.Errorf("--txt-* flags: %w", err))
+	}
+	if _, err := aws.New(c.aws); err != nil {
+		errs = append(errs, fmt.Errorf("--aws-* flags: %w", err))
+	}
+	return errors.Join(errs...)
+}
+
+// announce logs one notice for each flag that has no effect. It names no value: some are passwords.
+func (c *config) announce(log logrus.FieldLogger) {
+	for _, f := range defaultConfig().flags().all() {
+		if f.ignored && c.given(f.name) {
+			log.Infof("--%s has no effect: %s", f.name, f.help)
+		}
+	}
+	if d := c.controller.Plan.Domains; (d.IncludeRegexp != nil || d.ExcludeRegexp != nil) && len(d.Include)+len(d.Exclude) > 0 {
+		log.Warn("--domain-filter and --exclude-domains have no effect beside --regex-domain-filter or --regex-domain-exclusion")
+	}
+}

@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/source"
+)
+
+// The titles of the groups of external-dns's flags that do nothing here.
+const (
+	refusedTitle = "Refused"
+	ignoredTitle = "Accepted and ignored"
+)
+
+func parseProvider(text string) (string, error) {
+	switch strings.TrimSpace(text) {
+	case "aws":
+		return text, nil
+	case "aws-sd":
+		return "", errors.New("AWS Cloud Map is not supported: keep external-dns for those namespaces, and use --provider=aws for hosted zones")
+	case "webhook":
+		return "", errors.New("the webhook protocol is not supported: use --provider=aws for Route 53, and keep external-dns for other providers")
+	case "inmemory":
+		return "", errors.New("there is no in-memory provider: try zonekeel demo, which needs no AWS account")
+	}
+	return "", fmt.Errorf("%s is not supported: use --provider=aws for Route 53, and keep external-dns for other providers", endpoint.Quote(text))
+}
+
+// parseRegistry reports whether ownership is off.
+func parseRegistry(text string) (bool, error) {
+	switch text = strings.TrimSpace(text); text {
+	case "txt", "noop":
+		return text == "noop", nil
+	case "dynamodb", "crd":
+		return false, fmt.Errorf("the %s registry is not supported: use --registry=txt, and --adopt for the names that have no TXT marker yet", text)
+	case "aws-sd":
+		return false, errors.New("the Cloud Map registry is not supported: keep external-dns for Cloud Map, and use --registry=txt for hosted zones")
+	}
+	return false, notOneOf(text, []string{"txt", "noop"})
+}
+
+func parseSource(text string) (string, error) {
+	unsupported := strings.Fields(`ambassador-host cloudfoundry connector empty f5-transportserver f5-virtualserver fake
+		gloo-proxy kong-tcpingress openshift-route skipper-routegroup unstructured`)
+	switch {
+	case slices.Contains(source.Names(), text):
+		return text, nil
+	case slices.Contains(unsupported, text):
+		return "", fmt.Errorf("%s is not supported: publish its names as DNSEndpoints with --source=crd, or keep external-dns for them "+
+			"under an owner id of its own. Do not just drop the flag, since --policy=sync would then delete their records", text)
+	}
+	return "", notOneOf(text, source.Names())
+}
+
+func refusedFlags(g *group) {
+	refuse := func(name, advice string) {
+		single(g, new(bool), name, func(text string) (bool, error) {
+			on, err := parseBool(text)
+			if on {
+				err = errors.New(advice)
+			}
+			return on, err
+		}, advice)
+	}
+	refuse("create-ptr", "PTR records are not supported: drop the flag, and manage reverse zones with another tool")
+	refuse("webhook-server", "zonekeel cannot serve the webhook protocol: drop the flag, and run it as the controller in place of both processes")
+}
+
+// ignoredFlags are those of external-dns v0.13 to v0.22 that cannot change which records it keeps
+// in Route 53. A final "=" marks a flag that takes a value.
+func ignoredFlags(g *group) {
+	ignore := func(why, usages string) {
+		for usage := range strings.FieldsSeq(usages) {
+			f := &flag{help: why, ignored: true, repeatable: true, set: func([]string) error { return nil }}
+			if f.name = strings.TrimSuffix(usage, "="); f.name != usage {
+				f.placeholder = "VALUE"
+			}
+			g.flags = append(g.flags, f)
+		}
+	}
+	ignore("zones are always remembered, and audited for drift", "aws-zones-cache-duration= provider-cache-time= txt-cache-interval=")
+	ignore("changes to EndpointSlices always start a pass", "listen-endpoint-events")
+	ignore("only markers of the new format are written", "txt-new-format-only")
+	ignore("external-dns does not use it with Route 53 either", "batch-change-interval= batch-change-size= zone-name-filter=")
+	ignore("there is one flag parser", "cli-backend=")
+	ignore("it belongs to a registry that is not in use", "dynamodb-region= dynamodb-table=")
+	ignore("it belongs to a source that is not in use", `cf-api-endpoint= cf-password= cf-username= connector-source-server=
+		contour-load-balancer= gloo-namespace= openshift-router-name= skipper-routegroup-groupversion= unstructured-resource=`)
+	ignore("it belongs to another provider", otherProviders)
+}
+
+const otherProviders = `
+akamai-access-token= akamai-client-secret= akamai-client-token= akamai-edgerc-path= akamai-edgerc-section= akamai-serviceconsumerdomain=
+alibaba-cloud-config-file= alibaba-cloud-zone-type=
+aws-sd-create-tag= aws-sd-service-cleanup
+azure-config-file= azure-maxretries-count= azure-resource-group= azure-subscription-id= azure-user-assigned-identity-client-id=
+azure-zones-cache-duration=
+bluecat-config-file= bluecat-dns-configuration= bluecat-dns-deploy-type= bluecat-dns-server-name= bluecat-dns-view=
+bluecat-gateway-host= bluecat-root-zone= bluecat-skip-tls-verify
+cloudflare-custom-hostnames cloudflare-custom-hostnames-certificate-authority= cloudflare-custom-hostnames-min-tls-version=
+cloudflare-dns-records-per-page= cloudflare-proxied cloudflare-record-comment= cloudflare-region-key= cloudflare-regional-services
+cloudflare-zones-per-page=
+coredns-prefix= coredns-strictly-owned
+digitalocean-api-page-size=
+dyn-customer-name= dyn-min-ttl= dyn-password= dyn-username=
+exoscale-apienv= exoscale-apikey= exoscale-apisecret= exoscale-apizone= exoscale-endpoint= exoscale-zones-cache-duration=
+godaddy-api-key= godaddy-api-ote godaddy-api-secret= godaddy-api-ttl=
+google-batch-change-interval= google-batch-change-size= google-project= google-zone-visibility=
+ibmcloud-config-file= ibmcloud-proxied
+infoblox-cache-duration= infoblox-create-ptr infoblox-fqdn-regex= infoblox-grid-host= infoblox-max-results= infoblox-name-regex=
+infoblox-ssl-verify infoblox-view= infoblox-wapi-password= infoblox-wapi-port= infoblox-wapi-username= infoblox-wapi-version=
+inmemory-zone=
+ns1-endpoint= ns1-ignoressl ns1-min-ttl=
+oci-auth-instance-principal oci-compartment-ocid= oci-config-file= oci-zone-scope= oci-zones-cache-duration=
+ovh-api-rate-limit= ovh-enable-cname-relative ovh-endpoint=
+pdns-api-key= pdns-server= pdns-server-id= pdns-skip-tls-verify pdns-tls-enabled
+pihole-api-version= pihole-password= pihole-server= pihole-tls-skip-verify
+plural-cluster= plural-provider=
+rcodezero-txt-encrypt
+rfc2136-axfr rfc2136-batch-change-size= rfc2136-create-ptr rfc2136-gss-tsig rfc2136-host= rfc2136-insecure rfc2136-kerberos-password=
+rfc2136-kerberos-realm= rfc2136-kerberos-username= rfc2136-load-balancing-strategy= rfc2136-min-ttl= rfc2136-port=
+rfc2136-skip-tls-verify rfc2136-tsig-axfr rfc2136-tsig-keyname= rfc2136-tsig-secret= rfc2136-tsig-secret-alg= rfc2136-use-tls rfc2136-zone=
+tencent-cloud-config-file= tencent-cloud-zone-type=
+tls-ca= tls-client-cert= tls-client-cert-key=
+transip-account= transip-keyfile=
+webhook-provider-read-timeout= webhook-provider-url= webhook-provider-write-timeout=
+`

@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+)
+
+type httpFlags struct {
+	address    string
+	statusPage bool
+}
+
+// listen returns nil if there is no address.
+func (f httpFlags) listen(ctx context.Context) (net.Listener, error) {
+	if f.address == "" {
+		return nil, nil
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", f.address)
+	if err != nil {
+		return nil, fmt.Errorf("--metrics-address: %w", err)
+	}
+	return listener, nil
+}
+
+// serve runs the controller until ctx ends, with its HTTP routes on listener unless that is nil.
+func (inv *invocation) serve(ctx context.Context, a *assembly, listener net.Listener) error {
+	if listener != nil {
+		server := &http.Server{Handler: inv.routes(a), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
+		defer server.Close()
+		go func() {
+			if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+				inv.log.WithError(err).Error("The metrics server has stopped")
+			}
+		}()
+		inv.log.WithField("address", listener.Addr().String()).Info("Serving metrics and health checks")
+	}
+	a.controller.Run(ctx)
+	return nil
+}
+
+func (inv *invocation) routes(a *assembly) http.Handler {
+	a.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	mux := http.NewServeMux()
+	mux.Handle("/metrics", promhttp.HandlerFor(a.metrics, promhttp.HandlerOpts{ErrorLog: inv.log, ErrorHandling: promhttp.ContinueOnError}))
+	mux.HandleFunc("/healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "OK") })
+	mux.HandleFunc("/readyz", func(w http.ResponseWriter, _ *http.Request) {
+		if err := a.controller.Ready(); err != nil {
+			http.Error(w, err.Error(), http.StatusServiceUnavailable)
+			return
+		}
+		_, _ = io.WriteString(w, "OK")
+	})
+	return mux
+}
