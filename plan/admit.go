@@ -140,11 +140,12 @@ func (d *decision) take(o *offer, w *want) {
 // share leaves in a record what an object that is in trouble has there.
 func (d *decision) share(o *offer, w *want) {
 	k := w.old.keep
-	if k == nil || o.includes(k.origin.Resource) {
+	if k == nil || o.includes(k.origin.Resource) || outranks(o, k) {
 		return
 	}
-	inPool := poolable(&w.set) && poolable(w.old.set) && k.origin.Source == o.origin().Source && !outranks(o, k)
-	if inPool && k.outcome != endpoint.Pending && (k.firm || k.outcome == endpoint.Invalid) {
+	if !inPool(o, w, w.old) {
+		k.stillHolds = k.firm // the offer was let in because it agrees
+	} else if k.outcome != endpoint.Pending && (k.firm || k.outcome == endpoint.Invalid) {
 		// Which of the values are that object's cannot be told, so none is removed.
 		values := slices.Clone(w.set.Values)
 		for _, value := range w.old.set.Values {
@@ -155,8 +156,6 @@ func (d *decision) share(o *offer, w *want) {
 			k.stillHolds = k.firm || len(values) > len(w.set.Values)
 			w.set.Values = values
 		}
-	} else if !inPool && k.firm && !outranks(o, k) {
-		k.stillHolds = true // the offer was let in because it agrees
 	}
 }
 
@@ -221,9 +220,7 @@ func (d *decision) keptAgainst(o *offer, w *want, r *record) obstacle {
 		return obstacle{}
 	case k.outcome == endpoint.Paused:
 		return obstacle{endpoint.Conflict, k.origin.Resource + " holds the name, and is paused"}
-	case o.includes(r.holder()) || outranks(o, k):
-		return obstacle{}
-	case r.id() == o.id() && poolable(r.set) && poolable(&w.set) && k.origin.Source == o.origin().Source && k.outcome != endpoint.Conflict:
+	case o.includes(r.holder()) || outranks(o, k) || inPool(o, w, r):
 		return obstacle{}
 	case r == w.old && r.set.SameTargets(&w.set) && r.set.Routing.Equal(w.set.Routing):
 		return obstacle{}

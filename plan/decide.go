@@ -167,11 +167,15 @@ func akin(a, b endpoint.Type) bool { return a == b || a.IsAddress() && b.IsAddre
 func (d *decision) sortOutRest() {
 	for i := range d.records {
 		r := &d.records[i]
-		if r.fate != stays || r.carrier || r.keep != nil || !d.manages(r.set.Type) || r.set.Routing.Kind() == endpoint.Unsupported {
+		if r.fate != stays || r.carrier || !d.manages(r.set.Type) || r.set.Routing.Kind() == endpoint.Unsupported {
 			continue
 		}
 		next := d.successor(r)
+		if r.keep != nil && next != nil && next.id() == r.id() && d.overrides(next, r) {
+			r.keep = nil
+		}
 		switch {
+		case r.keep != nil:
 		case !r.ours:
 			if next != nil && next.id() == r.id() && r.marker != nil && next.tookFrom != "" && next.tookFrom == r.marker.Owner {
 				r.fate = replaced // or some of the traffic would stay with the old owner

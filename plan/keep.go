@@ -139,6 +139,24 @@ func keepInOutage(r *record, outage *endpoint.Outage) *keep {
 		detail: "source " + outage.Source + " cannot be read, so it is unknown whether the record is wanted"}
 }
 
+// overrides reports whether a kept record has no more reason to stay, now that the offer answers
+// for its name: the AAAA must not go on pointing at what the A has left.
+func (d *decision) overrides(o *offer, r *record) bool {
+	switch k := r.keep; {
+	case k.outcome == endpoint.Paused:
+		return false
+	case o.includes(k.origin.Resource):
+		return d.supersedes(o, r)
+	default:
+		return outranks(o, k) || k.outcome == endpoint.Pending && (!k.firm || inPool(o, &o.wants[0], r))
+	}
+}
+
+// inPool reports whether the object for which a record is kept would pool its values with the offer's.
+func inPool(o *offer, w *want, r *record) bool {
+	return r.id() == o.id() && poolable(r.set) && poolable(&w.set) && r.keep.origin.Source == o.origin().Source && r.keep.outcome != endpoint.Conflict
+}
+
 // claimsLike reports whether some object has values for the record's key.
 func (d *decision) claimsLike(r *record) bool {
 	for _, e := range d.group.claims {

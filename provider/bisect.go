@@ -36,6 +36,10 @@ func (w *writer) isolate(ctx context.Context, batch []*job, refusal error, looke
 		w.z.refusals.park(batch, fmt.Errorf("it was in a batch of %d names that is still being narrowed down: %w", len(batch), refusal))
 		return
 	}
+	if !slices.ContainsFunc(batch, w.z.refusals.blameless) {
+		w.retryEach(ctx, batch, refusal)
+		return
+	}
 	half := len(batch) / 2
 	w.budget--
 	left, leftErr := w.send(ctx, batch[:half])
@@ -47,6 +51,23 @@ func (w *writer) isolate(ctx context.Context, batch []*job, refusal error, looke
 	right, rightErr := w.send(ctx, batch[half:])
 	w.isolate(ctx, left, leftErr, false)
 	w.isolate(ctx, right, rightErr, false)
+}
+
+// retryEach is isolate for jobs that have all been refused before, where halving would double the cost.
+func (w *writer) retryEach(ctx context.Context, batch []*job, refusal error) {
+	var refused []*job
+	errs := map[*job]error{}
+	for ; len(batch) > 0 && w.budget > 0; batch = batch[1:] {
+		w.budget--
+		if _, err := w.send(ctx, batch[:1]); err != nil {
+			refused, errs[batch[0]] = append(refused, batch[0]), err
+		}
+	}
+	w.z.refusals.park(batch, refusal)
+	w.lookAgain(ctx, refused)
+	for _, j := range w.outstanding(refused) {
+		w.z.refusals.blame(j, errs[j])
+	}
 }
 
 // refusals carries a zone's bisection and backoff from one pass to the next.
@@ -102,6 +123,8 @@ func (r *refusals) retryAt(of refusal) time.Time {
 	return r.resumeAt
 }
 
+func (r *refusals) blameless(j *job) bool { return r.names[j.Name].count == 0 }
+
 func (r *refusals) blame(j *job, err error) {
 	count := r.names[j.Name].count + 1
 	r.names[j.Name] = refusal{key: j.Key, err: err, count: count, retryAt: time.Now().Add(Backoff(firstRetry, longestRetry, count))}
@@ -113,8 +136,8 @@ func (r *refusals) park(jobs []*job, err error) {
 	r.groups++
 	for _, j := range jobs {
 		parked := refusal{key: j.Key, err: err, group: r.groups}
-		if earlier, ok := r.names[j.Name]; ok && earlier.group == 0 {
-			parked = earlier
+		if !r.blameless(j) {
+			parked = r.names[j.Name]
 		}
 		r.names[j.Name] = parked
 		*j.result = endpoint.Result{Status: endpoint.Refused, Err: parked.err}
