@@ -1,0 +1,90 @@
+package simulation
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/plan"
+)
+
+// objection says why, by one view, a record that is marked for holder should have been left alone.
+// now is what it became, or nil.
+func (c *commit) objection(v *view, holder string, old, now *endpoint.RecordSet) string {
+	z := c.after.zone(c.zone)
+	o, exists := v.find(holder)
+	if exists && o.condition == paused {
+		return "its object is paused"
+	}
+	// replaced says that the record had to go for another to take its place.
+	replaced := now != nil || slices.ContainsFunc(z.at(old.Name), func(r *endpoint.RecordSet) bool {
+		return clash(r, old) && (c.before.zone(c.zone).find(r) == nil || c.touches(r) && (holder == "" || old.Alias != nil))
+	})
+	speakers := c.after.speakers(v, c.zone, old.Name)
+	if replaced && (holder == "" || slices.ContainsFunc(speakers, func(s object) bool { return s.resource() == holder })) {
+		return ""
+	}
+	if doubt := v.doubt(holder); doubt != "" {
+		// Others may join the pool, as long as the record keeps its values and its holder.
+		if now != nil && now.Alias == nil && old.Alias == nil && subset(meanings(old.Values), meanings(now.Values)) &&
+			slices.ContainsFunc(c.after.marks(c.zone, now, c.owner), func(m claim) bool { return m.resource == holder }) {
+			return ""
+		}
+		return doubt
+	}
+	unwanted := c.unwantedFor(holder, old)
+	// A member of a pool that has no address drops out while another has one.
+	pooled := slices.ContainsFunc(speakers, func(s object) bool { return s.kind == o.kind && s.setID == old.Routing.ID() })
+	switch {
+	case c.after.waits(v, c.zone, holder, old) && unwanted < c.grace && !pooled:
+		return "its object waits for an address, and its grace period has not run out"
+	case replaced:
+		return ""
+	case c.policy != plan.Sync && len(z.at(old.Name)) == 0:
+		return "the policy is " + string(c.policy)
+	case len(speakers) == 0 && unwanted < deleteDelay:
+		return "it was wanted less than the delete delay ago"
+	default:
+		return ""
+	}
+}
+
+// doubt says why the records of an object stay with no time limit. Those of a marker that names no
+// object could be any object's.
+func (v *view) doubt(holder string) string {
+	for _, kind := range v.outages {
+		if holder == "" || strings.HasPrefix(holder, kind+"/") {
+			return "the " + kind + " watch is broken"
+		}
+	}
+	for _, o := range v.objects {
+		if o.broken() && (o.resource() == holder || holder == "" && o.condition != paused) {
+			return o.resource() + " is " + string(o.condition)
+		}
+	}
+	return ""
+}
+
+// waits reports whether the record's object has no address for it.
+func (s state) waits(v *view, zone, holder string, r *endpoint.RecordSet) bool {
+	return slices.ContainsFunc(v.objects, func(o object) bool {
+		return (holder == "" || o.resource() == holder) &&
+			(o.condition == nameless || o.condition == blank && o.setID == r.Routing.ID() && s.places(o, r.Name, s.zone(zone)))
+	})
+}
+
+// unwantedFor returns the longest that the writer can have seen the record's object not asking for it.
+func (c *commit) unwantedFor(holder string, r *endpoint.RecordSet) time.Duration {
+	since := time.Now()
+	for _, v := range slices.Backward(c.views) {
+		wanted := slices.ContainsFunc(c.after.speakers(v, c.zone, r.Name), func(o object) bool {
+			return o.resource() == holder && slices.ContainsFunc(o.records(r.Name), func(set endpoint.RecordSet) bool { return set.SameKey(r) })
+		})
+		if wanted && v.idle && v.at.Before(c.recent[0].at) {
+			break
+		}
+		since = v.at
+	}
+	return time.Since(since)
+}

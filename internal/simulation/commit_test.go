@@ -1,0 +1,211 @@
+package simulation
+
+import (
+	"slices"
+	"time"
+
+	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/emulator"
+)
+
+// commit is a batch that Route 53 has accepted, with all that its writer may have gone by.
+type commit struct {
+	*process
+	zone          string
+	changes       []emulator.Change
+	before, after state
+	// read is before, and each state in which the writer has read the zone during its pass. What
+	// changed since such a read is the one window that a conditional write leaves open.
+	read []state
+	// recent are the source's answers that the pass may have planned.
+	recent []*view
+}
+
+func (w *world) committed(batch emulator.Commit) {
+	p := w.serving.by
+	c := &commit{process: p, zone: batch.Zone.ID(), changes: batch.Changes, before: w.state, recent: p.recentViews()}
+	w.reload(batch.Zone, p)
+	c.after, c.read = w.state, []state{c.before}
+	for _, z := range w.zones {
+		if z == batch.Zone || z.Name() != batch.Zone.Name() {
+			c.read = append(c.read, p.statesSince(p.busySince, z.ID())...)
+		}
+	}
+	for _, change := range batch.Changes {
+		w.logf("\t%s", change)
+	}
+	c.checkOtherData()
+	c.checkMarkers()
+	for _, old := range c.before.zone(c.zone).records {
+		switch now := c.after.zone(c.zone).find(old); {
+		case now == nil:
+			w.tally["records deleted"]++
+			c.checkChange(old, nil)
+			c.checkDelete(old)
+		case c.touches(old):
+			w.tally["records updated"]++
+			c.checkChange(old, now)
+			c.checkWrite(old, now)
+		default:
+			c.checkBystander(old)
+		}
+	}
+	for _, now := range c.after.zone(c.zone).records {
+		if c.before.zone(c.zone).find(now) == nil {
+			w.tally["records created"]++
+			c.checkWrite(nil, now)
+		}
+	}
+}
+
+func (c *commit) touches(set *endpoint.RecordSet) bool {
+	return slices.ContainsFunc(c.changes, func(change emulator.Change) bool { return change.Set.SameKey(set) })
+}
+
+// owning returns the markers by which the record was the writer's in any of the states.
+func (c *commit) owning(r *endpoint.RecordSet, states ...state) (markers []marker) {
+	for _, s := range states {
+		for _, mark := range s.marks(c.zone, r, c.owner) {
+			if c.settled(s, mark, r) || c.everSeen(func(seen state) bool { return c.settled(seen, mark, r) }) {
+				markers = append(markers, mark.marker)
+			}
+		}
+	}
+	return markers
+}
+
+// settled reports whether the marker owns r in the state. A record that others have put at another
+// name casts no doubt on it, since the writer may not have come across that record yet.
+func (c *commit) settled(s state, mark claim, r *endpoint.RecordSet) bool {
+	return slices.ContainsFunc(s.claims(c.zone, r), func(same claim) bool {
+		same.others = slices.DeleteFunc(same.others, func(other *endpoint.RecordSet) bool {
+			b := c.births[keyOf(c.zone, other)]
+			return b.by != c.process && b.at.After(c.started)
+		})
+		return same.same(mark.marker) && slices.ContainsFunc(c.recent, func(v *view) bool { return s.settles(c.zone, same, r, v) })
+	})
+}
+
+// checkOtherData makes sure that beside address records only the writer's markers come and go.
+func (c *commit) checkOtherData() {
+	for _, change := range c.changes {
+		if change.Action == emulator.Upsert {
+			c.failf("ownership: %s is not conditional", change)
+		}
+		if change.Set.Type.IsAddress() {
+			continue
+		}
+		for _, value := range change.Set.Values {
+			carriedOver := slices.ContainsFunc(c.changes, func(o emulator.Change) bool {
+				return o.Action != change.Action && o.Set.SameKey(&change.Set) && slices.Contains(o.Set.Values, value)
+			})
+			if !carriedOver && (change.Set.Type != endpoint.TXT || c.readLabel(value).owner != c.owner) {
+				c.failf("ownership: %s changed a value that is not its marker: %s", c.owner, change)
+			}
+		}
+	}
+}
+
+// checkMarkers makes sure that no marker is written without its record.
+func (c *commit) checkMarkers() {
+	for _, m := range c.after.zone(c.zone).markers {
+		isNew := !slices.ContainsFunc(c.before.zone(c.zone).markers, func(old marker) bool { return old.set.SameKey(m.set) })
+		if isNew && !c.after.explained(c.zone, m) && !slices.ContainsFunc(c.read, func(s state) bool { return s.explained(c.zone, m) }) {
+			c.failf("atomicity: %s wrote a marker without its record: %s", c.owner, m.set)
+		}
+	}
+}
+
+// checkChange judges an update, or a delete if now is nil.
+func (c *commit) checkChange(old, now *endpoint.RecordSet) {
+	markers := c.owning(old, c.read...)
+	if len(markers) == 0 {
+		c.failf("ownership: %s changed a record that is not its own: %s", c.owner, old)
+		return
+	}
+	var objection string
+	for _, v := range c.recent {
+		for _, m := range markers {
+			if objection = c.objection(v, m.resource, old, now); objection == "" {
+				return
+			}
+		}
+	}
+	c.failf("caution: %s changed or deleted %s although %s", c.owner, old, objection)
+}
+
+// checkWrite makes sure that a new or updated record is asked for, and marked for an object that asks.
+func (c *commit) checkWrite(old, now *endpoint.RecordSet) {
+	markers := c.owning(now, c.after)
+	if !slices.ContainsFunc(markers, func(m marker) bool { return c.touches(m.set) }) {
+		markers = append(markers, c.owning(now, c.read...)...)
+	}
+	if len(markers) == 0 {
+		c.failf("atomicity: %s wrote a record without a marker that owns it: %s", c.owner, now)
+	}
+	if !slices.ContainsFunc(c.recent, func(v *view) bool {
+		var kept []string
+		if old != nil && v.doubt("") != "" {
+			kept = old.Values
+		}
+		return justified(c.after.speakers(v, c.zone, now.Name), now, kept...)
+	}) {
+		c.failf("caution: %s wrote a record that no object asks for: %s", c.owner, now)
+	}
+}
+
+func (c *commit) checkDelete(old *endpoint.RecordSet) {
+	for _, left := range c.after.claims(c.zone, old) {
+		// A parent zone's marker has to follow in a batch of its own.
+		sameZone := slices.ContainsFunc(c.after.zone(c.zone).markers, left.same)
+		needed := c.after.explained(c.zone, left.marker) || c.everSeen(func(s state) bool {
+			return slices.ContainsFunc(s.claims(c.zone, old), func(o claim) bool { return o.same(left.marker) && len(o.others) > 0 })
+		})
+		if left.owner == c.owner && sameZone && !needed {
+			c.failf("atomicity: %s deleted %s and left its marker %s", c.owner, old, left.set)
+		}
+	}
+	if len(c.after.zone(c.zone).at(old.Name)) > 0 || c.raced(old.Name) {
+		return
+	}
+	for _, v := range c.recent {
+		if !slices.ContainsFunc(c.after.speakers(v, c.zone, old.Name), func(o object) bool { return c.unhindered(o, old.Name) }) {
+			return
+		}
+	}
+	c.failf("atomicity: %s left %s with no record although it is wanted", c.owner, old.Name)
+}
+
+// raced reports whether a hand has taken records from the name since the writer last read the zone.
+func (c *commit) raced(name endpoint.Name) bool {
+	return c.everSeen(func(s state) bool {
+		return slices.ContainsFunc(s.zone(c.zone).at(name), func(r *endpoint.RecordSet) bool { return c.before.zone(c.zone).find(r) == nil })
+	})
+}
+
+// everSeen reports whether anything that the writer may still remember passes the test.
+func (c *commit) everSeen(test func(state) bool) bool {
+	return test(c.before) || slices.ContainsFunc(c.statesSince(time.Time{}, c.zone), test)
+}
+
+func (c *commit) unhindered(o object, name endpoint.Name) bool {
+	return !c.everSeen(func(s state) bool { return s.hinders(c.zone, o, name, c.owner) })
+}
+
+// checkBystander makes sure that the batch's markers neither disown nor capture a record that it leaves alone.
+func (c *commit) checkBystander(r *endpoint.RecordSet) {
+	for _, s := range c.read {
+		if s.zone(c.zone).find(r) == nil {
+			return
+		}
+	}
+	if c.before.surely(c.zone, r, c.owner) && len(c.after.marks(c.zone, r, c.owner)) == 0 {
+		c.failf("atomicity: %s left its record without a marker: %s", c.owner, r)
+	}
+	if c.after.surely(c.zone, r, c.owner) && len(c.owning(r, c.read...)) == 0 {
+		c.failf("ownership: %s marked a record that was not its own: %s", c.owner, r)
+	}
+	if slices.ContainsFunc(c.before.marks(c.zone, r, c.owner), func(m claim) bool { return len(m.others) == 0 && c.touches(m.set) }) {
+		c.checkChange(r, r)
+	}
+}

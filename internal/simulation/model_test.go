@@ -1,0 +1,208 @@
+package simulation
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/plan"
+)
+
+// speakers returns the objects that have targets for the name in the zone.
+func (s state) speakers(v *view, zone string, name endpoint.Name) (objects []object) {
+	for _, o := range v.objects {
+		if o.speaks() && s.places(o, name, s.zone(zone)) {
+			objects = append(objects, o)
+		}
+	}
+	return objects
+}
+
+// hinders reports whether the zone gives the owner a reason not to publish the object at the name.
+func (s state) hinders(zone string, o object, name endpoint.Name, owner string) bool {
+	return slices.ContainsFunc(o.records(name), func(r endpoint.RecordSet) bool { return s.contested(zone, &r, owner) })
+}
+
+// meanings returns values without their spelling.
+func meanings(values []string) (plain []string) {
+	for _, value := range values {
+		if address, err := netip.ParseAddr(value); err == nil {
+			value = address.String()
+		}
+		plain = append(plain, strings.ToLower(strings.TrimSuffix(value, ".")))
+	}
+	return plain
+}
+
+// serves reports whether the record is what the object asks for, pooled with the other speakers
+// and perhaps with some values that are kept.
+func serves(r *endpoint.RecordSet, o object, speakers []object, kept ...string) bool {
+	own := o.records(r.Name)
+	i := slices.IndexFunc(own, func(set endpoint.RecordSet) bool { return set.SameKey(r) })
+	if i < 0 || (own[i].Alias == nil) != (r.Alias == nil) {
+		return false
+	}
+	// Objects of one kind must pool their addresses if all else agrees, and may if it does not.
+	var must []string
+	may := meanings(kept)
+	ttlFits, weightFits := r.Alias != nil || len(kept) > 0, r.Routing == nil || len(kept) > 0
+	for _, peer := range speakers {
+		for _, set := range peer.records(r.Name) {
+			if peer.kind != o.kind || !set.SameKey(r) || peer.target.host != o.target.host {
+				continue
+			}
+			if may = append(may, set.Values...); peer.weight == o.weight && (peer.ttl == o.ttl || o.kind == "service") {
+				must = append(must, set.Values...)
+			}
+			ttlFits = ttlFits || peer.ttl == 0 || peer.ttl == r.TTL
+			weightFits = weightFits || peer.weight == r.Routing.Weight
+		}
+	}
+	values := meanings(r.Values)
+	return ttlFits && weightFits && subset(must, values) && subset(values, may) && (r.Alias == nil || *r.Alias == *own[i].Alias)
+}
+
+func subset(part, whole []string) bool {
+	return !slices.ContainsFunc(part, func(s string) bool { return !slices.Contains(whole, s) })
+}
+
+func justified(speakers []object, r *endpoint.RecordSet, kept ...string) bool {
+	return slices.ContainsFunc(speakers, func(o object) bool { return serves(r, o, speakers, kept...) })
+}
+
+// unsettled says how the zones differ from the wanted state, or returns "".
+func (w *world) unsettled() string {
+	for _, c := range w.clusters {
+		v := c.view()
+		for _, z := range w.state {
+			for _, name := range w.names {
+				s := &site{cluster: c, view: v, zone: z, name: name, speakers: w.state.speakers(v, z.ID(), name)}
+				if complaint := s.complaint(); complaint != "" {
+					return fmt.Sprintf("%s, for %s in %s", complaint, c.owner, z.ID())
+				}
+			}
+			for _, m := range z.markers {
+				if m.owner == c.owner && w.policy == plan.Sync && w.orphaned(m, z.ID()) && !w.mayKeepOrphan(v, m) {
+					return fmt.Sprintf("an orphan marker is left in %s: %s", z.ID(), m.set)
+				}
+			}
+		}
+	}
+	return ""
+}
+
+// mayKeepOrphan allows the marker of an unknown object to wait, as its record would.
+func (w *world) mayKeepOrphan(v *view, m marker) bool {
+	o, _ := v.find(m.resource)
+	return v.doubt(m.resource) != "" || w.grace == plan.Forever && (o.condition == blank || o.condition == nameless)
+}
+
+// site is one name in one zone, as one cluster wants it.
+type site struct {
+	*cluster
+	view     *view
+	zone     *content
+	name     endpoint.Name
+	speakers []object
+}
+
+func (s *site) complaint() string {
+	var kept []*endpoint.RecordSet
+	for _, r := range s.zone.at(s.name) {
+		if !s.state.surely(s.zone.ID(), r, s.owner) && !s.undisturbed(s.zone.ID(), r) {
+			continue
+		}
+		s.tally["names compared"]++
+		claims := s.state.claims(s.zone.ID(), r)
+		switch {
+		case slices.ContainsFunc(claims, func(c claim) bool { return s.mayKeep(c.resource) }):
+			kept = append(kept, r)
+		case !justified(s.speakers, r) && (s.policy != plan.Sync || slices.ContainsFunc(claims, s.outvoted)):
+			kept = append(kept, r)
+		case !justified(s.speakers, r):
+			return fmt.Sprint("no object asks for ", r)
+		case !slices.ContainsFunc(claims, func(c claim) bool { return c.resource == "" || s.speaks(c.resource) }):
+			return fmt.Sprint("no marker names an object that holds ", r)
+		}
+	}
+	for _, o := range s.speakers {
+		if !s.published(o) && !s.excused(o, kept) {
+			return fmt.Sprintf("%s is not published at %s", o.resource(), s.name)
+		}
+	}
+	return ""
+}
+
+func (s *site) speaks(resource string) bool {
+	return slices.ContainsFunc(s.speakers, func(o object) bool { return o.resource() == resource })
+}
+
+// outvoted reports whether the record's object asks for a change that a rival at the name prevents.
+func (s *site) outvoted(c claim) bool {
+	o, _ := s.view.find(c.resource)
+	return s.speaks(c.resource) && !s.published(o) && s.beaten(o)
+}
+
+func (s *site) beaten(o object) bool {
+	return slices.ContainsFunc(s.speakers, func(rival object) bool {
+		return rival.resource() != o.resource() && clash(&rival.records(s.name)[0], &o.records(s.name)[0]) && s.published(rival)
+	})
+}
+
+// mayKeep reports whether the record may stay as it is, whether or not anything asks for it.
+func (s *site) mayKeep(holder string) bool {
+	return s.view.doubt(holder) != "" || slices.ContainsFunc(s.view.objects, func(o object) bool {
+		held, placed := holder == "" || o.resource() == holder, s.state.places(o, s.name, s.zone)
+		switch {
+		case o.condition == paused:
+			return held
+		case o.condition == nameless:
+			return held && s.grace == plan.Forever
+		case o.condition == blank:
+			return placed && s.grace == plan.Forever
+		case !o.speaks():
+			return false
+		case placed && s.state.hinders(s.zone.ID(), o, s.name, s.owner):
+			return true
+		default:
+			// A CNAME at an apex is a bad value like any other.
+			return held && o.target.isCNAME() && slices.ContainsFunc(s.state, func(z *content) bool { return s.state.places(o, z.Name(), z) })
+		}
+	})
+}
+
+func (s *site) published(o object) bool {
+	for _, wanted := range o.records(s.name) {
+		r := s.zone.find(&wanted)
+		if r == nil && wanted.Type == endpoint.AAAA && wanted.Alias != nil && s.hasOldAlias(wanted) {
+			continue
+		}
+		if r == nil || !serves(r, o, s.speakers) || len(s.state.marks(s.zone.ID(), r, s.owner)) == 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// hasOldAlias reports an A alias from before external-dns wrote an AAAA beside each. It gains none.
+func (s *site) hasOldAlias(twin endpoint.RecordSet) bool {
+	twin.Type = endpoint.A
+	return slices.ContainsFunc(s.state.claims(s.zone.ID(), &twin), func(c claim) bool { return c.rank != typed })
+}
+
+// excused reports whether something that may stay stands in the object's way.
+func (s *site) excused(o object, kept []*endpoint.RecordSet) bool {
+	wanted := &o.records(s.name)[0]
+	return s.state.hinders(s.zone.ID(), o, s.name, s.owner) ||
+		slices.ContainsFunc(kept, func(r *endpoint.RecordSet) bool { return clash(r, wanted) && !s.updatable(r, o) }) ||
+		s.beaten(o)
+}
+
+// updatable reports whether the record is the object's own and alone wanted by it, so that being
+// kept is no reason to leave it outdated.
+func (s *site) updatable(r *endpoint.RecordSet, o object) bool {
+	return len(s.speakers) == 1 && r.Routing.ID() == o.setID &&
+		!slices.ContainsFunc(s.state.claims(s.zone.ID(), r), func(c claim) bool { return c.resource != o.resource() })
+}

@@ -1,0 +1,250 @@
+package simulation
+
+import (
+	"slices"
+	"time"
+
+	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/emulator"
+)
+
+// state is what all the zones hold at one moment.
+type state []*content
+
+// content is what one zone holds.
+type content struct {
+	*emulator.Zone
+	naming naming
+	// records are the A, AAAA and CNAME sets.
+	records []*endpoint.RecordSet
+	markers []marker
+}
+
+// marker is one value of a TXT set.
+type marker struct {
+	label
+	set   *endpoint.RecordSet
+	value string
+}
+
+func (m marker) same(o marker) bool { return m.value == o.value && m.set.SameKey(o.set) }
+
+type recordKey struct {
+	zone, setID string
+	name        endpoint.Name
+	recordType  endpoint.Type
+}
+
+func keyOf(zone string, r *endpoint.RecordSet) recordKey {
+	return recordKey{zone, r.Routing.ID(), r.Name, r.Type}
+}
+
+// birth is when a record was created, and by which process unless by hand.
+type birth struct {
+	at time.Time
+	by *process
+}
+
+// undisturbed reports whether the cluster created the record and no hand has been at work since.
+// Whatever its markers have come to look like, the cluster is then responsible for it.
+func (c *cluster) undisturbed(zone string, r *endpoint.RecordSet) bool {
+	b := c.births[keyOf(zone, r)]
+	return b.by != nil && b.by.cluster == c && c.lastHandEdit.Before(b.by.started)
+}
+
+// reload brings the world's state up to date after a write to the zone, which is by hand if by is nil.
+func (w *world) reload(z *emulator.Zone, by *process) {
+	if by == nil {
+		w.lastHandEdit = time.Now()
+	}
+	index := slices.Index(w.zones, z)
+	c := &content{Zone: z, naming: w.naming}
+	sets := z.Sets()
+	for i := range sets {
+		set := &sets[i]
+		if set.Type.IsAddress() {
+			if c.records = append(c.records, set); w.state[index].find(set) == nil {
+				w.births[keyOf(z.ID(), set)] = birth{time.Now(), by}
+			}
+		}
+		for _, value := range set.Values {
+			if set.Type == endpoint.TXT && w.readLabel(value).owner != "" {
+				c.markers = append(c.markers, marker{w.readLabel(value), set, value})
+			}
+		}
+	}
+	w.state = slices.Clone(w.state)
+	w.state[index] = c
+}
+
+func (s state) zone(id string) *content {
+	return s[slices.IndexFunc(s, func(c *content) bool { return c.ID() == id })]
+}
+
+// places reports whether the object's name belongs in the zone: every private zone above a name
+// gets it, and the longest public one.
+func (s state) places(o object, name endpoint.Name, z *content) bool {
+	if !slices.Contains(o.hosts, name) || !name.In(z.Name()) || o.zoneType != "" && z.Private() != (o.zoneType == endpoint.PrivateZone) {
+		return false
+	}
+	return z.Private() || !slices.ContainsFunc(s, func(c *content) bool { return !c.Private() && name.In(c.Name()) && c.Name().Below(z.Name()) })
+}
+
+func (c *content) at(name endpoint.Name) (records []*endpoint.RecordSet) {
+	for _, r := range c.records {
+		if r.Name == name {
+			records = append(records, r)
+		}
+	}
+	return records
+}
+
+// find returns the record with the same name, type and set identifier, or nil.
+func (c *content) find(like *endpoint.RecordSet) *endpoint.RecordSet {
+	if i := slices.IndexFunc(c.records, like.SameKey); i >= 0 {
+		return c.records[i]
+	}
+	return nil
+}
+
+// The ways in which a marker can be read as a record's, the strongest first.
+const (
+	typed = iota
+	oldAlias
+	bare
+	unrelated
+)
+
+func (n naming) reading(m marker, r *endpoint.RecordSet) int {
+	if m.name != "" {
+		if m.name == r.Name && m.recordType == r.Type && m.setID == r.Routing.ID() {
+			return typed
+		}
+		return unrelated
+	}
+	sharesOld := r.Type != endpoint.AAAA || r.Alias != nil && m.dualStack
+	switch {
+	case m.set.Routing.ID() != r.Routing.ID():
+		return unrelated
+	case m.set.Name == n.markerName(r.Name, r.Type):
+		return typed
+	case sharesOld && r.Alias != nil && (m.set.Name == n.markerName(r.Name, endpoint.CNAME) || m.set.Name == n.markerName(r.Name, endpoint.A)):
+		return oldAlias
+	case sharesOld && m.set.Name == n.markerName(r.Name, ""):
+		return bare
+	default:
+		return unrelated
+	}
+}
+
+// claim is a marker that can be read as owning a record.
+type claim struct {
+	marker
+	rank int
+	// others are the records at other names that it can be read as owning.
+	others []*endpoint.RecordSet
+}
+
+// claims returns the markers in the record's zone, and for an apex also in its parent zone.
+func (s state) claims(zone string, r *endpoint.RecordSet) (claims []claim) {
+	home := s.zone(zone)
+	for _, z := range s {
+		if z != home && (r.Name != home.Name() || !r.Name.Below(z.Name()) || z.Private() != home.Private()) {
+			continue
+		}
+		for _, m := range z.markers {
+			c := claim{marker: m, rank: z.naming.reading(m, r)}
+			if c.rank == unrelated {
+				continue
+			}
+			for _, other := range z.records {
+				if (other.Name != r.Name || z != home) && z.naming.reading(m, other) != unrelated {
+					c.others = append(c.others, other)
+				}
+			}
+			claims = append(claims, c)
+		}
+	}
+	return claims
+}
+
+// marks returns the owner's claims on the record that no other owner's stronger marker overrules.
+func (s state) marks(zone string, r *endpoint.RecordSet, owner string) []claim {
+	claims := s.claims(zone, r)
+	return slices.DeleteFunc(slices.Clone(claims), func(c claim) bool {
+		return c.owner != owner || slices.ContainsFunc(claims, func(o claim) bool { return o.owner != owner && o.rank < c.rank && len(o.others) == 0 })
+	})
+}
+
+// settles reports whether a marker that may be read as owning several records owns r.
+func (s state) settles(zone string, c claim, r *endpoint.RecordSet, v *view) bool {
+	if len(c.others) == 0 || v.asks(c.resource, r.Name) {
+		return true
+	}
+	return !slices.ContainsFunc(c.others, func(other *endpoint.RecordSet) bool {
+		ruledOut := slices.ContainsFunc(s.claims(zone, other), func(o claim) bool {
+			return !o.same(c.marker) && (o.owner != c.owner || o.resource != c.resource)
+		})
+		return v.asks(c.resource, other.Name) || !ruledOut
+	})
+}
+
+// surely reports whether the record is the owner's beyond any doubt.
+func (s state) surely(zone string, r *endpoint.RecordSet, owner string) bool {
+	claims := s.claims(zone, r)
+	return slices.ContainsFunc(claims, func(c claim) bool { return len(c.others) == 0 }) &&
+		!slices.ContainsFunc(claims, func(c claim) bool { return c.owner != owner })
+}
+
+// explained reports whether some record, in any zone, can be read as the marker's.
+func (s state) explained(zone string, m marker) bool {
+	for _, z := range s {
+		for _, r := range z.records {
+			if (z.ID() == zone || r.Name == z.Name()) && z.naming.reading(m, r) != unrelated {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// orphaned reports whether every name that the marker can be read as owning is empty.
+func (w *world) orphaned(m marker, zone string) bool {
+	for _, name := range w.names {
+		meant := m.name == name || slices.ContainsFunc([]endpoint.Type{endpoint.A, endpoint.AAAA, endpoint.CNAME, ""}, func(t endpoint.Type) bool {
+			return m.set.Name == w.naming.markerName(name, t)
+		})
+		for _, z := range w.state {
+			if meant && (z.ID() == zone || z.Name() == name) && z.occupied(name) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// occupied reports whether the name holds anything but markers.
+func (c *content) occupied(name endpoint.Name) bool {
+	return slices.ContainsFunc(c.At(name), func(set endpoint.RecordSet) bool {
+		return !slices.ContainsFunc(c.markers, func(m marker) bool { return m.set.SameKey(&set) })
+	})
+}
+
+// clash reports whether two records of one name cannot have different owners or holders.
+func clash(a, b *endpoint.RecordSet) bool {
+	x, y := a.Routing.ID(), b.Routing.ID()
+	return x == y || x == "" || y == "" || (a.Type == endpoint.CNAME) != (b.Type == endpoint.CNAME)
+}
+
+// contested reports whether anything that is not surely the owner's may stand in the record's way.
+func (s state) contested(zone string, wanted *endpoint.RecordSet, owner string) bool {
+	z := s.zone(zone)
+	if slices.ContainsFunc(z.at(wanted.Name), func(r *endpoint.RecordSet) bool { return clash(r, wanted) && !s.surely(zone, r, owner) }) {
+		return true
+	}
+	// Nothing can stand beside a CNAME, not even another name's marker.
+	if wanted.Type == endpoint.CNAME && slices.ContainsFunc(z.At(wanted.Name), func(r endpoint.RecordSet) bool { return !r.Type.IsAddress() }) {
+		return true
+	}
+	return slices.ContainsFunc(s.claims(zone, wanted), func(c claim) bool { return c.owner != owner })
+}
