@@ -1,0 +1,217 @@
+package notify
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/sirupsen/logrus"
+	corev1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/zonekeel/zonekeel/controller"
+	"github.com/zonekeel/zonekeel/endpoint"
+)
+
+const (
+	reporter = "zonekeel"
+	// queueLength bounds each of the two queues.
+	queueLength = 1000
+	// initialPerReason bounds the Events for what was already so when the controller started.
+	initialPerReason = 20
+	// attempts is how often an Event is tried while the API server fails.
+	attempts = 4
+	// The API server's limits. An Event's name is the start of its object's, and a hash.
+	maxNote     = 1024
+	maxInstance = 128
+	maxNameStem = 200
+)
+
+// event is an Event that waits to be sent.
+type event struct {
+	origin       *endpoint.Origin
+	reason, note string
+	at           time.Time
+	initial      bool
+}
+
+// events is a queue of Events. One goroutine fills it, and another empties it.
+type events struct {
+	client    dynamic.NamespaceableResourceInterface
+	selection Selection
+	instance  string
+	log       logrus.FieldLogger
+	// Warnings have a queue of their own, so that a bulk of new names cannot crowd them out.
+	warnings, normal chan event
+
+	// These belong to the goroutine that fills.
+	initial  map[string]int
+	lastDrop time.Time
+	// These belong to the goroutine that empties.
+	denied  denials
+	failing bool
+}
+
+func newEvents(client dynamic.Interface, selection Selection, instance string, log logrus.FieldLogger) *events {
+	return &events{
+		client: client.Resource(eventsv1.SchemeGroupVersion.WithResource("events")), selection: selection, instance: instance, log: log,
+		warnings: make(chan event, queueLength), normal: make(chan event, queueLength), initial: map[string]int{},
+		denied: denials{log: log, notice: "Kubernetes Events are not sent: grant create on events.events.k8s.io to see verdicts in kubectl describe, or set --events-emit=none"},
+	}
+}
+
+func (q *events) observe(news controller.News) {
+	now := time.Now()
+	for i := range news.Transitions {
+		if t := &news.Transitions[i]; !t.Initial || !isNormal(string(t.Outcome)) {
+			q.add(event{origin: t.Origin, reason: string(t.Outcome), note: describe(&t.Verdict), at: now, initial: t.Initial})
+		}
+	}
+	for _, w := range news.Warnings {
+		q.add(event{origin: w.Origin, reason: misconfigured, note: w.Detail, at: now, initial: news.Initial})
+	}
+}
+
+// describe returns a verdict's name, zone and reason in one sentence.
+func describe(v *endpoint.Verdict) string {
+	subject := string(v.Name)
+	if v.SetIdentifier != "" {
+		subject += " (set " + endpoint.Quote(v.SetIdentifier) + ")"
+	}
+	if v.ZoneID != "" {
+		subject += " in zone " + v.ZoneID
+	}
+	detail := cmp.Or(v.Detail, v.Outcome.Meaning())
+	if v.Kept {
+		detail = strings.TrimSuffix(detail, ".") + "; the record is kept"
+	}
+	return strings.TrimPrefix(strings.TrimSpace(subject)+": "+detail, ": ")
+}
+
+func (q *events) add(e event) {
+	if e.origin.UID == "" || !q.selection.has(e.reason) {
+		return
+	}
+	if e.initial {
+		if q.initial[e.reason]++; q.initial[e.reason] > initialPerReason {
+			return
+		}
+	}
+	queue := q.warnings
+	if isNormal(e.reason) {
+		queue = q.normal
+	}
+	select {
+	case queue <- e:
+	default:
+		if e.at.Sub(q.lastDrop) > time.Minute {
+			q.log.Infof("More than %d Kubernetes Events are waiting, so some are left out", queueLength)
+		}
+		q.lastDrop = e.at
+	}
+}
+
+func (q *events) run(ctx context.Context) {
+	for ctx.Err() == nil {
+		e, ok := q.next()
+		if !ok {
+			select {
+			case e = <-q.warnings:
+			case e = <-q.normal:
+			case <-ctx.Done():
+				return
+			}
+		}
+		q.send(ctx, e)
+	}
+}
+
+// flush empties the queues, unless the API server does not answer.
+func (q *events) flush(ctx context.Context) {
+	for e, ok := q.next(); ok && q.send(ctx, e); {
+		e, ok = q.next()
+	}
+}
+
+func (q *events) next() (event, bool) {
+	for _, queue := range []chan event{q.warnings, q.normal} {
+		select {
+		case e := <-queue:
+			return e, true
+		default:
+		}
+	}
+	return event{}, false
+}
+
+// send reports whether the API server gave a final answer, be it a refusal.
+func (q *events) send(ctx context.Context, e event) bool {
+	namespace := cmp.Or(e.origin.Namespace, metav1.NamespaceDefault)
+	if q.denied.active(namespace) {
+		return true
+	}
+	err := q.create(ctx, namespace, e)
+	for try := 1; try < attempts && err != nil && !lasting(err) && sleep(ctx, time.Duration(try)*time.Second); try++ {
+		err = q.create(ctx, namespace, e)
+	}
+	switch {
+	case err == nil:
+		q.failing = false
+	case ctx.Err() != nil, q.denied.note(namespace, err), apierrors.IsNotFound(err), namespaceIsGoing(err):
+	case !q.failing:
+		q.failing = true
+		q.log.WithError(err).WithField("object", e.origin.Resource).Warn("Cannot send a Kubernetes Event")
+	}
+	return err == nil || lasting(err)
+}
+
+func (q *events) create(ctx context.Context, namespace string, e event) error {
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(q.object(namespace, e))
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	_, err = q.client.Namespace(namespace).Create(ctx, &unstructured.Unstructured{Object: content}, metav1.CreateOptions{})
+	if apierrors.IsAlreadyExists(err) {
+		return nil
+	}
+	return err
+}
+
+func (q *events) object(namespace string, e event) *eventsv1.Event {
+	kind := corev1.EventTypeWarning
+	if isNormal(e.reason) {
+		kind = corev1.EventTypeNormal
+	}
+	return &eventsv1.Event{
+		TypeMeta:   metav1.TypeMeta{APIVersion: eventsv1.SchemeGroupVersion.String(), Kind: "Event"},
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: e.name()},
+		EventTime:  metav1.NewMicroTime(e.at), ReportingController: reporter, ReportingInstance: cut(q.instance, maxInstance),
+		Type: kind, Action: "Reconcile", Reason: e.reason, Note: cut(e.note, maxNote),
+		Regarding: corev1.ObjectReference{
+			APIVersion: e.origin.APIVersion, Kind: e.origin.Kind, Namespace: e.origin.Namespace, Name: e.origin.Name, UID: types.UID(e.origin.UID),
+		},
+	}
+}
+
+// name is the same for each attempt. For an initial Event it is also the same after a restart,
+// so that a crash loop does not repeat what the API server still has.
+func (e event) name() string {
+	identity := e.origin.UID + "\n" + e.reason + "\n" + e.note
+	if !e.initial {
+		identity += "\n" + e.at.Format(time.RFC3339Nano)
+	}
+	stem := strings.TrimRight(e.origin.Name[:min(len(e.origin.Name), maxNameStem)], ".-")
+	hash := sha256.Sum256([]byte(identity))
+	return fmt.Sprintf("%s.%x", stem, hash[:8])
+}

@@ -1,0 +1,163 @@
+// Package notify puts verdicts where application teams look: in Kubernetes Events on their objects,
+// and in the status of DNSEndpoints. Both are best effort. Neither ever holds up a pass, and a
+// missing permission costs one line in the log.
+package notify
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/sirupsen/logrus"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+
+	"github.com/zonekeel/zonekeel/controller"
+	"github.com/zonekeel/zonekeel/source"
+)
+
+const (
+	// Events and statuses share one budget of requests, apart from that of the watches.
+	requestsPerSecond = 50
+	requestBurst      = 300
+	requestTimeout    = 10 * time.Second
+	// flushTimeout is enough for full queues.
+	flushTimeout = 45 * time.Second
+	// denialPause is how long a namespace is left alone after RBAC has refused a write there.
+	denialPause = time.Minute
+)
+
+// Options configure a Notifier.
+type Options struct {
+	// Events chooses the Events to send. The zero value sends all.
+	Events Selection
+	// Source are the options of the controller's source. If they have the crd source, the
+	// DNSEndpoints that it reads get a status.
+	Source source.Options
+	// Log defaults to logrus's standard logger.
+	Log logrus.FieldLogger
+}
+
+// Notifier writes Events and statuses. A dry run must not have one.
+type Notifier struct {
+	events *events
+	// statuses is nil without the crd source.
+	statuses *statuses
+}
+
+// New returns a Notifier for a cluster. It sends no request.
+func New(config *rest.Config, options Options) (*Notifier, error) {
+	config = rest.CopyConfig(config)
+	config.QPS, config.Burst, config.RateLimiter = requestsPerSecond, requestBurst, nil
+	config.Timeout = 0 // it would end the watch; each write has a deadline of its own
+	config.WarningHandler, config.WarningHandlerWithContext = rest.NoWarnings{}, rest.NoWarnings{}
+	client, err := dynamic.NewForConfig(config)
+	if err != nil {
+		return nil, fmt.Errorf("making the client for Events: %w", err)
+	}
+	log := cmp.Or[logrus.FieldLogger](options.Log, logrus.StandardLogger())
+	host, _ := os.Hostname() // in a pod, the pod's name
+	n := &Notifier{events: newEvents(client, options.Events, cmp.Or(host, reporter), log)}
+	if slices.Contains(options.Source.Sources, "crd") {
+		n.statuses = newStatuses(client, options.Source, log)
+	}
+	return n, nil
+}
+
+// Observe is for [controller.Options.Observe]. It only queues work, and never blocks.
+func (n *Notifier) Observe(news controller.News) {
+	n.events.observe(news)
+	if n.statuses != nil {
+		n.statuses.observe()
+	}
+}
+
+// Run works off the queues until ctx ends. It sends nothing before the first call to Observe, so
+// it may run on a standby. status is the controller's Status method.
+func (n *Notifier) Run(ctx context.Context, status func() controller.Status) {
+	var workers sync.WaitGroup
+	workers.Go(func() { n.events.run(ctx) })
+	if n.statuses != nil {
+		workers.Go(func() { n.statuses.run(ctx, status) })
+	}
+	workers.Wait()
+}
+
+// Flush takes the place of Run after [controller.Controller.Once]: it sends what is queued and
+// returns, within a bounded time.
+func (n *Notifier) Flush(ctx context.Context, status func() controller.Status) {
+	ctx, cancel := context.WithTimeout(ctx, flushTimeout)
+	defer cancel()
+	var workers sync.WaitGroup
+	workers.Go(func() { n.events.flush(ctx) })
+	if n.statuses != nil {
+		workers.Go(func() { n.statuses.flush(ctx, status) })
+	}
+	workers.Wait()
+}
+
+// denials remembers where RBAC has refused one kind of write. Roles are granted by namespace, and
+// may be granted later, so each namespace is tried again after a pause.
+type denials struct {
+	log    logrus.FieldLogger
+	notice string
+	// until is nil before the first denial.
+	until map[string]time.Time
+}
+
+func (d *denials) active(namespace string) bool {
+	if until, ok := d.until[namespace]; ok && time.Now().Before(until) {
+		return true
+	}
+	delete(d.until, namespace)
+	return false
+}
+
+// note reports whether the error is a denial, and logs the first.
+func (d *denials) note(namespace string, err error) bool {
+	if !apierrors.IsForbidden(err) || namespaceIsGoing(err) {
+		return false
+	}
+	if d.until == nil {
+		d.until = map[string]time.Time{}
+		d.log.WithField("namespace", namespace).Info(d.notice)
+	}
+	d.until[namespace] = time.Now().Add(denialPause)
+	return true
+}
+
+func namespaceIsGoing(err error) bool {
+	return apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
+}
+
+// lasting reports a failure that the same request would meet again.
+func lasting(err error) bool {
+	return apierrors.IsNotFound(err) || apierrors.IsForbidden(err) || apierrors.IsInvalid(err) ||
+		apierrors.IsBadRequest(err) || apierrors.IsMethodNotSupported(err)
+}
+
+// sleep reports false if ctx ends first.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
+
+// cut shortens text to a number of bytes, at the boundary of a character.
+func cut(text string, most int) string {
+	const mark = "..."
+	if len(text) <= most {
+		return text
+	}
+	return strings.ToValidUTF8(text[:most-len(mark)], "") + mark
+}
