@@ -19,6 +19,10 @@ import (
 func commands() []command {
 	return []command{
 		runCommand(),
+		releaseCommand(),
+		freezeCommand(),
+		unfreezeCommand(),
+		completionCommand(),
 	}
 }
 
@@ -94,6 +98,9 @@ func (p process) execute(ctx context.Context, log *logrus.Logger) int {
 
 // parse reads the arguments and the environment, and returns what is to run.
 func (inv *invocation) parse() (runFunc, error) {
+	if len(inv.args) > 0 && inv.args[0] == completeArgument {
+		return printText(complete(inv.args[1:])), nil
+	}
 	args, err := expandFiles(inv.args)
 	if err != nil {
 		return nil, err

@@ -46,6 +46,9 @@ func (inv *invocation) greet() {
 	if c.noRegistry && rules.Policy == plan.Sync {
 		inv.log.Warn("With --registry=noop and --policy=sync, every record of a managed type that no object asks for is deleted, whoever made it")
 	}
+	if c.election.enabled && (c.once || c.controller.DryRun) {
+		inv.log.Info("--leader-elect has no effect: neither --once nor --dry-run takes the Lease")
+	}
 	if c.controller.DryRun {
 		inv.log.Info("This is a dry run: nothing is written")
 	}

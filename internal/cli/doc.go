@@ -20,4 +20,5 @@
 // [parseConfig] reads arguments and an environment other than the process's, and [config.over]
 // lays one config's flags over another's, or over a command's own defaults.
 // [invocation.borrowDeployment] does both for a Deployment of external-dns.
+// [invocation.findController] reaches the running controller, whose answers [invocation.listenForCommands] wires.
 package cli

@@ -142,10 +142,10 @@ func (c *config) safetyFlags(g *group) {
 	list(g, &o.Unguarded, "unguarded-domain=DOMAIN", endpoint.ParseDomain, "Domains whose deletes are neither counted nor held, such as previews.")
 	g.duration(&o.DeleteDelay, "delete-delay", 0, "How long a name must be unwanted before it is deleted. --once does not wait.")
 	g.duration(&o.PendingGrace, "pending-grace", 0, "How long an object with no address keeps its records. --once always keeps them.")
-	g.text(&c.controlSocket, "control-socket=NAME", controlSocketHelp)
+	single(g, &c.controlSocket, "control-socket=NAME", parseSocketName, controlSocketHelp)
 }
 
-const controlSocketHelp = "The name of the local socket behind release, freeze, unfreeze and explain. Needed only to tell controllers on one host apart."
+const controlSocketHelp = "The name of the controller's local socket, instead of its process id. Needed only where several controllers run side by side."
 
 func (c *config) awsFlags(g *group) {
 	o := &c.aws

@@ -64,7 +64,7 @@ func refusedFlags(g *group) {
 				err = errors.New(advice)
 			}
 			return on, err
-		}, advice)
+		}, advice).refused = true
 	}
 	refuse("create-ptr", "PTR records are not supported: drop the flag, and manage reverse zones with another tool")
 	refuse("webhook-server", "zonekeel cannot serve the webhook protocol: drop the flag, and run it as the controller in place of both processes")

@@ -23,8 +23,8 @@ type flag struct {
 	preset     string
 	choices    []string
 	repeatable bool
-	// common flags are in the short help. ignored ones are accepted with a notice.
-	common, ignored bool
+	// common flags are in the short help. ignored ones are accepted with a notice, and refused ones only when off.
+	common, ignored, refused bool
 	// set takes all the values that were given, so a list replaces its default.
 	set func(values []string) error
 }

@@ -11,6 +11,9 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/zonekeel/zonekeel/internal/control"
+	"github.com/zonekeel/zonekeel/internal/leader"
 )
 
 type httpFlags struct {
@@ -42,8 +45,30 @@ func (inv *invocation) serve(ctx context.Context, a *assembly, listener net.List
 		}()
 		inv.log.WithField("address", listener.Addr().String()).Info("Serving metrics and health checks")
 	}
+	elector, err := inv.newElector(a.cluster)
+	if err != nil {
+		return err
+	}
+	defer inv.listenForCommands(ctx, a, elector)()
+	if elector != nil {
+		return inv.lead(ctx, a.controller, elector)
+	}
 	a.controller.Run(ctx)
 	return nil
+}
+
+// listenForCommands opens the control socket. DNS matters more, so a failure is only logged.
+func (inv *invocation) listenForCommands(ctx context.Context, a *assembly, elector *leader.Elector) (stop func()) {
+	server := &control.Server{Controller: a.controller, Owner: inv.config.registry.OwnerID}
+	if elector != nil {
+		server.Leader = elector.Holder
+	}
+	stop, err := server.Listen(ctx, inv.config.controlSocket)
+	if err != nil {
+		inv.log.WithError(err).Warn("The control socket is not open, so release, freeze and explain cannot reach this controller")
+		return func() {}
+	}
+	return stop
 }
 
 func (inv *invocation) routes(a *assembly) http.Handler {

@@ -1,0 +1,220 @@
+// Package leader elects one replica through a Kubernetes Lease.
+//
+// It follows the same protocol as client-go's leaderelection package, which is not used because it
+// links the client and the types of every built-in API. Clocks are never compared: a Lease has
+// expired when a candidate has itself seen it unchanged for its whole duration, and a holder gives
+// up a third of that duration sooner.
+package leader
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/sirupsen/logrus"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/serializer"
+	"k8s.io/client-go/rest"
+)
+
+// ErrLost says that another replica may be leading by now.
+var ErrLost = errors.New("lost the Lease")
+
+// Options name the Lease and the candidate.
+type Options struct {
+	Namespace, Name string
+	// Identity must differ between processes.
+	Identity string
+	// Duration (15s) is how long the others wait for a holder that has gone silent, in whole
+	// seconds. A candidate looks 15 times in that span, and the holder renews half as often.
+	Duration time.Duration
+	Log      logrus.FieldLogger
+}
+
+// Elector is one candidate. Its methods are called in turn, except [Elector.Holder].
+type Elector struct {
+	Options
+	client *rest.RESTClient
+	holder atomic.Pointer[string]
+
+	// seen is the Lease's latest version, first seen at seenAt.
+	seen   coordinationv1.Lease
+	seenAt time.Time
+	// renewed is when our latest successful write was sent.
+	renewed time.Time
+}
+
+// New sends no request.
+func New(cluster *rest.Config, options Options) (*Elector, error) {
+	options.Duration = cmp.Or(options.Duration, 15*time.Second)
+	scheme := runtime.NewScheme()
+	if err := coordinationv1.AddToScheme(scheme); err != nil {
+		return nil, err
+	}
+	cluster = rest.CopyConfig(cluster)
+	cluster.APIPath, cluster.GroupVersion = "/apis", new(coordinationv1.SchemeGroupVersion)
+	cluster.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+	cluster.QPS, cluster.RateLimiter = -1, nil // a renewal must not queue
+	client, err := rest.RESTClientFor(cluster)
+	if err != nil {
+		return nil, err
+	}
+	options.Log = options.Log.WithField("lease", options.Namespace+"/"+options.Name)
+	return &Elector{Options: options, client: client}, nil
+}
+
+// Holder returns the identity that held the Lease when it was last read, or "".
+func (e *Elector) Holder() string { return valueOf(e.holder.Load()) }
+
+func (e *Elector) poll() time.Duration { return e.Duration / 15 }
+
+// Acquire returns nil once the Lease is ours. It waits out failures, apart from those that only a
+// person can mend: a missing permission or namespace.
+func (e *Elector) Acquire(ctx context.Context) error {
+	var lastHolder, lastFailure string
+	for {
+		won, err := e.claim(ctx)
+		switch {
+		case won:
+			return nil
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case apierrors.IsForbidden(err):
+			return fmt.Errorf("leader election needs get, create and update on leases.coordination.k8s.io in namespace %s: "+
+				"grant them, or run one replica without --leader-elect: %w", e.Namespace, err)
+		case apierrors.IsNotFound(err):
+			return fmt.Errorf("create the Lease %s/%s: %w", e.Namespace, e.Name, err)
+		case err == nil:
+			if lastFailure = ""; e.Holder() != lastHolder {
+				lastHolder = e.Holder()
+				e.Log.WithField("leader", lastHolder).Info("Standing by")
+			}
+		case !isRace(err) && err.Error() != lastFailure:
+			lastFailure = err.Error()
+			e.Log.WithError(err).Warn("Cannot take part in the election; trying again")
+		}
+		sleep(ctx, e.poll())
+	}
+}
+
+// Hold renews the Lease after [Elector.Acquire]. It returns nil when ctx ends, or [ErrLost].
+func (e *Elector) Hold(ctx context.Context) error {
+	patience := e.Duration * 2 / 3
+	for ctx.Err() == nil {
+		term, cancel := context.WithDeadline(ctx, e.renewed.Add(patience))
+		err := e.renew(term)
+		cancel()
+		if err != nil && ctx.Err() == nil {
+			return fmt.Errorf("%w %s/%s: %w", ErrLost, e.Namespace, e.Name, err)
+		}
+	}
+	return nil
+}
+
+// renew makes one renewal before the term ends.
+func (e *Elector) renew(term context.Context) error {
+	var failure error
+	for sleep(term, 2*e.poll()); term.Err() == nil; sleep(term, e.poll()) {
+		won, err := e.claim(term)
+		if won {
+			return nil
+		} else if err == nil {
+			return fmt.Errorf("%s has taken it", e.Holder())
+		}
+		if failure == nil || term.Err() == nil {
+			failure = err
+		}
+	}
+	return fmt.Errorf("it could not be renewed in time: %w", cmp.Or(failure, term.Err()))
+}
+
+// Release gives the Lease up if it is ours, so that the next leader need not wait for it to expire.
+func (e *Elector) Release(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, e.Duration/3)
+	defer cancel()
+	for {
+		var lease coordinationv1.Lease
+		if err := e.request("GET").Name(e.Name).Do(ctx).Into(&lease); err != nil || valueOf(lease.Spec.HolderIdentity) != e.Identity {
+			return err
+		}
+		lease.Spec.HolderIdentity = nil
+		// A renewal that was cancelled may still land in between.
+		if err := e.request("PUT").Name(e.Name).Body(&lease).Do(ctx).Error(); !isRace(err) {
+			return err
+		}
+	}
+}
+
+// claim takes or renews the Lease, unless another holds it. The write is conditional on the read.
+func (e *Elector) claim(ctx context.Context) (won bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, e.Duration/3)
+	defer cancel()
+	lease := coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: e.Namespace, Name: e.Name}}
+	write := e.request("PUT").Name(e.Name)
+	switch err := e.request("GET").Name(e.Name).Do(ctx).Into(&lease); {
+	case apierrors.IsNotFound(err):
+		// What was seen stays in force: whoever held a deleted Lease is still writing.
+		write = e.request("POST")
+	case err != nil:
+		return false, err
+	case lease.ResourceVersion != e.seen.ResourceVersion:
+		e.see(&lease)
+	}
+	if e.heldByOther() {
+		return false, nil
+	}
+	sent := time.Now()
+	e.sign(&lease.Spec, sent)
+	if err := write.Body(&lease).Do(ctx).Into(&lease); err != nil {
+		return false, err
+	}
+	e.see(&lease)
+	e.renewed = sent
+	return true, nil
+}
+
+func (e *Elector) see(lease *coordinationv1.Lease) {
+	e.seen, e.seenAt = *lease.DeepCopy(), time.Now()
+	e.holder.Store(e.seen.Spec.HolderIdentity)
+}
+
+func (e *Elector) heldByOther() bool {
+	holder, duration := e.Holder(), time.Duration(valueOf(e.seen.Spec.LeaseDurationSeconds))*time.Second
+	return holder != "" && holder != e.Identity && time.Since(e.seenAt) < cmp.Or(duration, e.Duration)
+}
+
+func (e *Elector) sign(spec *coordinationv1.LeaseSpec, now time.Time) {
+	if valueOf(spec.HolderIdentity) != e.Identity {
+		if spec.AcquireTime != nil {
+			spec.LeaseTransitions = new(valueOf(spec.LeaseTransitions) + 1)
+		}
+		spec.HolderIdentity, spec.AcquireTime = new(e.Identity), new(metav1.NewMicroTime(now))
+	}
+	spec.RenewTime, spec.LeaseDurationSeconds = new(metav1.NewMicroTime(now)), new(int32(e.Duration/time.Second))
+}
+
+func (e *Elector) request(verb string) *rest.Request {
+	return e.client.Verb(verb).Namespace(e.Namespace).Resource("leases")
+}
+
+func isRace(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
+
+func valueOf[T any](p *T) (value T) {
+	if p != nil {
+		return *p
+	}
+	return value
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+}
