@@ -22,6 +22,9 @@ func (c *commit) objection(v *view, holder string, old, now *endpoint.RecordSet)
 		return clash(r, old) && (c.before.zone(c.zone).find(r) == nil || c.touches(r) && (holder == "" || old.Alias != nil))
 	})
 	speakers := c.after.speakers(v, c.zone, old.Name)
+	if c.after.wants(v, c.zone, holder, old) && c.unhindered(o, old.Name) && (now == nil || !serves(now, o, speakers, old.Values...)) {
+		return "its object still asks for it"
+	}
 	if replaced && (holder == "" || slices.ContainsFunc(speakers, func(s object) bool { return s.resource() == holder })) {
 		return ""
 	}
@@ -66,6 +69,13 @@ func (v *view) doubt(holder string) string {
 	return ""
 }
 
+// wants reports whether the object asks for a record of that name, type and set identifier.
+func (s state) wants(v *view, zone, holder string, r *endpoint.RecordSet) bool {
+	o, _ := v.find(holder)
+	return o.speaks() && s.places(o, r.Name, s.zone(zone)) &&
+		slices.ContainsFunc(o.records(r.Name), func(set endpoint.RecordSet) bool { return set.SameKey(r) })
+}
+
 // waits reports whether the record's object has no address for it.
 func (s state) waits(v *view, zone, holder string, r *endpoint.RecordSet) bool {
 	return slices.ContainsFunc(v.objects, func(o object) bool {
@@ -78,10 +88,7 @@ func (s state) waits(v *view, zone, holder string, r *endpoint.RecordSet) bool {
 func (c *commit) unwantedFor(holder string, r *endpoint.RecordSet) time.Duration {
 	since := time.Now()
 	for _, v := range slices.Backward(c.views) {
-		wanted := slices.ContainsFunc(c.after.speakers(v, c.zone, r.Name), func(o object) bool {
-			return o.resource() == holder && slices.ContainsFunc(o.records(r.Name), func(set endpoint.RecordSet) bool { return set.SameKey(r) })
-		})
-		if wanted && v.idle && v.at.Before(c.recent[0].at) {
+		if c.after.wants(v, c.zone, holder, r) && v.idle && v.at.Before(c.recent[0].at) {
 			break
 		}
 		since = v.at

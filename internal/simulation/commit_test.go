@@ -145,7 +145,8 @@ func (c *commit) checkWrite(old, now *endpoint.RecordSet) {
 	}
 	if !slices.ContainsFunc(c.recent, func(v *view) bool {
 		var kept []string
-		if old != nil && v.doubt("") != "" {
+		hindered := slices.ContainsFunc(c.after.speakers(v, c.zone, now.Name), func(o object) bool { return !c.unhindered(o, now.Name) })
+		if old != nil && (hindered || v.doubt("") != "") {
 			kept = old.Values
 		}
 		return justified(c.after.speakers(v, c.zone, now.Name), now, kept...)
@@ -156,8 +157,9 @@ func (c *commit) checkWrite(old, now *endpoint.RecordSet) {
 
 func (c *commit) checkDelete(old *endpoint.RecordSet) {
 	for _, left := range c.after.claims(c.zone, old) {
-		// A parent zone's marker has to follow in a batch of its own.
-		sameZone := slices.ContainsFunc(c.after.zone(c.zone).markers, left.same)
+		// A marker in a parent zone follows in a batch of its own, and may be a child zone's too.
+		sameZone := slices.ContainsFunc(c.after.zone(c.zone).markers, left.same) &&
+			!slices.ContainsFunc(c.after, func(z *content) bool { return z.Name() == old.Name && z.Name().Below(c.after.zone(c.zone).Name()) })
 		needed := c.after.explained(c.zone, left.marker) || c.everSeen(func(s state) bool {
 			return slices.ContainsFunc(s.claims(c.zone, old), func(o claim) bool { return o.same(left.marker) && len(o.others) > 0 })
 		})

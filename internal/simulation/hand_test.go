@@ -159,7 +159,7 @@ func (w *world) editMarker(d dice, z *content, m marker) {
 	case n < 65 && m.name == "":
 		m.owner = stranger
 		set.Values = []string{m.label.value()}
-	case n < 90 && !slices.Contains(set.Values, note):
+	case n < 90 && m.name == "" && !slices.Contains(set.Values, note):
 		set.Values = append(slices.Clone(set.Values), note)
 	case set.Routing == nil:
 		set.TTL = 60

@@ -84,7 +84,7 @@ func (w *world) unsettled() string {
 				}
 			}
 			for _, m := range z.markers {
-				if m.owner == c.owner && w.policy == plan.Sync && w.orphaned(m, z.ID()) && !w.mayKeepOrphan(v, m) {
+				if m.owner == c.owner && w.policy == plan.Sync && w.orphaned(m, z.ID(), v) && !w.mayKeepOrphan(v, m) {
 					return fmt.Sprintf("an orphan marker is left in %s: %s", z.ID(), m.set)
 				}
 			}
@@ -109,22 +109,14 @@ type site struct {
 }
 
 func (s *site) complaint() string {
-	var kept []*endpoint.RecordSet
+	var kept, live []*endpoint.RecordSet
 	for _, r := range s.zone.at(s.name) {
-		if !s.state.surely(s.zone.ID(), r, s.owner) && !s.undisturbed(s.zone.ID(), r) {
-			continue
-		}
-		s.tally["names compared"]++
-		claims := s.state.claims(s.zone.ID(), r)
 		switch {
-		case slices.ContainsFunc(claims, func(c claim) bool { return s.mayKeep(c.resource) }):
+		case !s.state.surely(s.zone.ID(), r, s.owner):
+		case s.anyHolder(r, s.mayKeep), s.policy != plan.Sync && !justified(s.speakers, r):
 			kept = append(kept, r)
-		case !justified(s.speakers, r) && (s.policy != plan.Sync || slices.ContainsFunc(claims, s.outvoted)):
-			kept = append(kept, r)
-		case !justified(s.speakers, r):
-			return fmt.Sprint("no object asks for ", r)
-		case !slices.ContainsFunc(claims, func(c claim) bool { return c.resource == "" || s.speaks(c.resource) }):
-			return fmt.Sprint("no marker names an object that holds ", r)
+		default:
+			live = append(live, r)
 		}
 	}
 	for _, o := range s.speakers {
@@ -132,17 +124,30 @@ func (s *site) complaint() string {
 			return fmt.Sprintf("%s is not published at %s", o.resource(), s.name)
 		}
 	}
+	// An object that cannot have what it asks for now keeps what it had.
+	stuck := func(holder string) bool {
+		o, _ := s.view.find(holder)
+		return s.speaks(holder) && !s.published(o)
+	}
+	for _, r := range live {
+		s.tally["records compared"]++
+		switch {
+		case s.anyHolder(r, stuck):
+		case !justified(s.speakers, r):
+			return fmt.Sprint("no object asks for ", r)
+		case !s.anyHolder(r, func(holder string) bool { return holder == "" || s.speaks(holder) }):
+			return fmt.Sprint("no marker names an object that holds ", r)
+		}
+	}
 	return ""
+}
+
+func (s *site) anyHolder(r *endpoint.RecordSet, test func(resource string) bool) bool {
+	return slices.ContainsFunc(s.state.claims(s.zone.ID(), r), func(c claim) bool { return test(c.resource) })
 }
 
 func (s *site) speaks(resource string) bool {
 	return slices.ContainsFunc(s.speakers, func(o object) bool { return o.resource() == resource })
-}
-
-// outvoted reports whether the record's object asks for a change that a rival at the name prevents.
-func (s *site) outvoted(c claim) bool {
-	o, _ := s.view.find(c.resource)
-	return s.speaks(c.resource) && !s.published(o) && s.beaten(o)
 }
 
 func (s *site) beaten(o object) bool {
@@ -189,7 +194,7 @@ func (s *site) published(o object) bool {
 // hasOldAlias reports an A alias from before external-dns wrote an AAAA beside each. It gains none.
 func (s *site) hasOldAlias(twin endpoint.RecordSet) bool {
 	twin.Type = endpoint.A
-	return slices.ContainsFunc(s.state.claims(s.zone.ID(), &twin), func(c claim) bool { return c.rank != typed })
+	return slices.ContainsFunc(s.state.claims(s.zone.ID(), &twin), func(c claim) bool { return s.naming.reading(c.marker, &twin) != typed })
 }
 
 // excused reports whether something that may stay stands in the object's way.

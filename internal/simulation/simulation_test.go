@@ -54,7 +54,7 @@ func TestSimulation(t *testing.T) {
 		return
 	}
 	// A run in which nothing happens would pass every check.
-	for _, event := range []string{"records created", "records updated", "records deleted", "crashes", "hand edits", "names compared"} {
+	for _, event := range []string{"records created", "records updated", "records deleted", "crashes", "hand edits", "records compared"} {
 		if total[event] < int(count/10) {
 			t.Errorf("%d seeds had only %d %s", count, total[event], event)
 		}

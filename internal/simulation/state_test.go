@@ -15,9 +15,9 @@ type state []*content
 type content struct {
 	*emulator.Zone
 	naming naming
-	// records are the A, AAAA and CNAME sets.
-	records []*endpoint.RecordSet
-	markers []marker
+	// records are the A, AAAA and CNAME sets, and data all the others.
+	records, data []*endpoint.RecordSet
+	markers       []marker
 }
 
 // marker is one value of a TXT set.
@@ -45,18 +45,8 @@ type birth struct {
 	by *process
 }
 
-// undisturbed reports whether the cluster created the record and no hand has been at work since.
-// Whatever its markers have come to look like, the cluster is then responsible for it.
-func (c *cluster) undisturbed(zone string, r *endpoint.RecordSet) bool {
-	b := c.births[keyOf(zone, r)]
-	return b.by != nil && b.by.cluster == c && c.lastHandEdit.Before(b.by.started)
-}
-
 // reload brings the world's state up to date after a write to the zone, which is by hand if by is nil.
 func (w *world) reload(z *emulator.Zone, by *process) {
-	if by == nil {
-		w.lastHandEdit = time.Now()
-	}
 	index := slices.Index(w.zones, z)
 	c := &content{Zone: z, naming: w.naming}
 	sets := z.Sets()
@@ -66,6 +56,8 @@ func (w *world) reload(z *emulator.Zone, by *process) {
 			if c.records = append(c.records, set); w.state[index].find(set) == nil {
 				w.births[keyOf(z.ID(), set)] = birth{time.Now(), by}
 			}
+		} else {
+			c.data = append(c.data, set)
 		}
 		for _, value := range set.Values {
 			if set.Type == endpoint.TXT && w.readLabel(value).owner != "" {
@@ -112,6 +104,7 @@ const (
 	typed = iota
 	oldAlias
 	bare
+	inParent
 	unrelated
 )
 
@@ -156,6 +149,8 @@ func (s state) claims(zone string, r *endpoint.RecordSet) (claims []claim) {
 			c := claim{marker: m, rank: z.naming.reading(m, r)}
 			if c.rank == unrelated {
 				continue
+			} else if z != home {
+				c.rank = inParent
 			}
 			for _, other := range z.records {
 				if (other.Name != r.Name || z != home) && z.naming.reading(m, other) != unrelated {
@@ -208,14 +203,15 @@ func (s state) explained(zone string, m marker) bool {
 	return false
 }
 
-// orphaned reports whether every name that the marker can be read as owning is empty.
-func (w *world) orphaned(m marker, zone string) bool {
+// orphaned reports whether every name that the marker can be read as owning is empty and unwanted.
+func (w *world) orphaned(m marker, zone string, v *view) bool {
 	for _, name := range w.names {
+		wanted := slices.ContainsFunc(v.objects, func(o object) bool { return slices.Contains(o.hosts, name) })
 		meant := m.name == name || slices.ContainsFunc([]endpoint.Type{endpoint.A, endpoint.AAAA, endpoint.CNAME, ""}, func(t endpoint.Type) bool {
 			return m.set.Name == w.naming.markerName(name, t)
 		})
 		for _, z := range w.state {
-			if meant && (z.ID() == zone || z.Name() == name) && z.occupied(name) {
+			if meant && (z.ID() == zone || z.Name() == name) && (wanted || z.occupied(name)) {
 				return false
 			}
 		}
@@ -225,8 +221,8 @@ func (w *world) orphaned(m marker, zone string) bool {
 
 // occupied reports whether the name holds anything but markers.
 func (c *content) occupied(name endpoint.Name) bool {
-	return slices.ContainsFunc(c.At(name), func(set endpoint.RecordSet) bool {
-		return !slices.ContainsFunc(c.markers, func(m marker) bool { return m.set.SameKey(&set) })
+	return len(c.at(name)) > 0 || slices.ContainsFunc(c.data, func(set *endpoint.RecordSet) bool {
+		return set.Name == name && !slices.ContainsFunc(c.markers, func(m marker) bool { return m.set == set })
 	})
 }
 
@@ -242,8 +238,12 @@ func (s state) contested(zone string, wanted *endpoint.RecordSet, owner string) 
 	if slices.ContainsFunc(z.at(wanted.Name), func(r *endpoint.RecordSet) bool { return clash(r, wanted) && !s.surely(zone, r, owner) }) {
 		return true
 	}
-	// Nothing can stand beside a CNAME, not even another name's marker.
-	if wanted.Type == endpoint.CNAME && slices.ContainsFunc(z.At(wanted.Name), func(r endpoint.RecordSet) bool { return !r.Type.IsAddress() }) {
+	// Nothing can stand beside a CNAME, so only a bare marker that goes with its record is no obstacle.
+	if wanted.Type == endpoint.CNAME && slices.ContainsFunc(z.data, func(set *endpoint.RecordSet) bool {
+		return set.Name == wanted.Name && !slices.ContainsFunc(z.at(set.Name), func(r *endpoint.RecordSet) bool {
+			return slices.ContainsFunc(s.marks(zone, r, owner), func(c claim) bool { return c.set == set && len(set.Values) == 1 && len(c.others) == 0 })
+		})
+	}) {
 		return true
 	}
 	return slices.ContainsFunc(s.claims(zone, wanted), func(c claim) bool { return c.owner != owner })

@@ -42,11 +42,10 @@ type world struct {
 	mu   sync.Mutex // guards all below and the clusters, and is held while the emulator serves a request
 	dice dice
 	// state is replaced, never edited.
-	state        state
-	markers      map[string]label
-	births       map[recordKey]birth
-	lastHandEdit time.Time
-	protected    []func()
+	state     state
+	markers   map[string]label
+	births    map[recordKey]birth
+	protected []func()
 	// calm says that the faults have stopped.
 	calm bool
 	// serving is the request that the emulator has in hand.
@@ -115,6 +114,11 @@ func (w *world) addZones() {
 	for _, config := range configs {
 		w.zones = append(w.zones, w.server.AddZone(config))
 		w.logf("zone %s is %s, private: %t", config.ID, config.Name, config.Private)
+	}
+	if child := configs[len(configs)-1]; child.ID == "CHILD" && !child.Private {
+		if err := w.zones[0].Seed("sub.example.com NS 300 ns.example.net."); err != nil {
+			w.failf("cannot delegate the child zone: %v", err)
+		}
 	}
 	w.state = make(state, len(w.zones))
 	for _, z := range w.zones {
