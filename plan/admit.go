@@ -70,9 +70,12 @@ func offersClash(a, b *offer) bool {
 // splitsFamily reports an AAAA beside another namespace's A, or the reverse. Route 53 would take
 // it, and it would draw off some of the holder's clients.
 func splitsFamily(o, winner *offer) bool {
-	return o.id() == winner.id() && akin(o.wants[0].set.Type, winner.wants[0].set.Type) &&
+	return overlap(o.id(), winner.id()) && akin(o.wants[0].set.Type, winner.wants[0].set.Type) &&
 		o.origin().Namespace != winner.origin().Namespace && !o.standing.holdsKey
 }
+
+// overlap reports whether record sets with these identifiers answer for one share of a name's traffic.
+func overlap(id, other string) bool { return id == other || id == "" || other == "" }
 
 // meetZone accepts the offer unless the zone's records or the policy are in its way. An offer that
 // holds a record already goes on without the parts that are blocked: its name must not go stale.
@@ -171,10 +174,10 @@ func (d *decision) obstacleTo(o *offer, w *want) obstacle {
 		case r.fate == replaced:
 		case clash(&w.set, r.set):
 			found = d.obstacleIn(o, w, r)
-		case w.old != nil || r.carrier || r.id() != o.id():
+		case w.old != nil || r.carrier || !overlap(r.id(), o.id()):
 		case r.ours && akin(r.set.Type, w.set.Type):
 			found = d.keptAgainst(o, w, r)
-		case !r.ours && (akin(r.set.Type, w.set.Type) || r.marker != nil && d.manages(r.set.Type)):
+		case !r.ours && (akin(r.set.Type, w.set.Type) || r.marker != nil && r.id() == o.id() && d.manages(r.set.Type)):
 			found = d.notOurs(o, r) // nothing new goes beside another's address or another owner's records
 		}
 		if found.outcome != "" {

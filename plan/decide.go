@@ -78,6 +78,8 @@ func (z *zonePlanner) decide(g *group) {
 	if changes || slices.ContainsFunc(d.records, func(r record) bool { return r.fate >= replaced }) {
 		g.open = d
 		z.open = append(z.open, d)
+	} else {
+		g.settled = d.settles(offers)
 	}
 }
 

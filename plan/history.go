@@ -17,6 +17,8 @@ type History struct {
 	deleted map[claimKey]deletion
 	// heldWhileTaking are the names that were ours while their object asked to take them.
 	heldWhileTaking map[claimKey]bool
+	// settled is in the order of its names.
+	settled []settledName
 }
 
 type claimKey struct {

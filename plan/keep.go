@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/zonekeel/zonekeel/endpoint"
@@ -127,7 +128,7 @@ func (d *decision) looseKeep(r *record) *keep {
 	if outage := d.unknown.outageOf(""); outage != nil {
 		return keepInOutage(r, outage)
 	}
-	if p := d.unknown.first; p != nil && !d.claimsLike(r) && (p.Outcome != endpoint.Pending || d.inGrace(r)) {
+	if p := d.unknown.first; p != nil && (p.Outcome != endpoint.Pending || d.inGrace(r)) {
 		return &keep{origin: &endpoint.Origin{}, outcome: endpoint.Held,
 			detail: "no marker says which object it is for, and " + p.Origin.Resource + " is " + string(p.Outcome)}
 	}
@@ -157,14 +158,8 @@ func inPool(o *offer, w *want, r *record) bool {
 	return r.id() == o.id() && poolable(r.set) && poolable(&w.set) && r.keep.origin.Source == o.origin().Source && r.keep.outcome != endpoint.Conflict
 }
 
-// claimsLike reports whether some object has values for the record's key.
-func (d *decision) claimsLike(r *record) bool {
-	for _, e := range d.group.claims {
-		if e.Pending == "" && e.Routing.ID() == r.id() && akin(e.Type, r.set.Type) {
-			return true
-		}
-	}
-	return false
+func hasValuesFor(e *endpoint.Endpoint, r *record) bool {
+	return e.Routing.ID() == r.id() && (e.Type == r.set.Type || e.Type == endpoint.CNAME && r.set.Alias != nil)
 }
 
 // poolsWithHolder reports whether the object may have values in a record that another holds. One
@@ -181,8 +176,10 @@ func (d *decision) poolsWithHolder(origin *endpoint.Origin, r *record) bool {
 // inGrace starts or continues the record's grace period, and reports whether it is still running.
 func (d *decision) inGrace(r *record) bool {
 	key := claimKey{d.name, r.id()}
-	if d.hasOwnValues(r) {
-		return true // another of the object's names is pending: no need for a clock here
+	if slices.ContainsFunc(d.group.claims, func(e *endpoint.Endpoint) bool {
+		return hasValuesFor(e, r) && (e.Origin.Resource == r.holder() || r.holder() == "")
+	}) {
+		return true // the record does not depend on the grace, so its clock does not run
 	}
 	since, ok := d.zone.History.pending[key]
 	if !ok {
@@ -196,16 +193,6 @@ func (d *decision) inGrace(r *record) bool {
 		d.dueAt(since.Add(d.PendingGrace))
 	}
 	return true
-}
-
-// hasOwnValues reports whether the record's holder has values for it, whatever else it lacks.
-func (d *decision) hasOwnValues(r *record) bool {
-	for _, e := range d.group.claims {
-		if e.Origin.Resource == r.holder() && e.Routing.ID() == r.id() && (e.Type == r.set.Type || e.Type == endpoint.CNAME && r.set.Alias != nil) {
-			return true
-		}
-	}
-	return false
 }
 
 func (d *decision) sayKept(r *record) {

@@ -69,15 +69,6 @@ func carriesMarker(at endpoint.NameState, set *endpoint.RecordSet) bool {
 	})
 }
 
-func hasRecords(at endpoint.NameState) bool {
-	for i := range at.Sets {
-		if !carriesMarker(at, &at.Sets[i]) {
-			return true
-		}
-	}
-	return false
-}
-
 // builtIn reports the record sets that come with a zone, which nobody owns.
 func (z *zonePlanner) builtIn(set *endpoint.RecordSet) bool {
 	return set.Name == z.zone.Name && (set.Type == endpoint.NS || set.Type == "SOA")

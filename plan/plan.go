@@ -30,7 +30,7 @@ type Zone struct {
 	// State is nil if the zone has not been read. Err then says why, if it is not just a matter of time.
 	State *endpoint.ZoneState
 	Err   error
-	// History comes from the zone's previous plan.
+	// History comes from the zone's previous plan, under the same options.
 	History History
 }
 

@@ -34,7 +34,10 @@ type group struct {
 	name     endpoint.Name
 	claims   []*endpoint.Endpoint // sorted by resource
 	problems []*endpoint.Problem
-	decided  bool
+	// revision is that of what the zone holds there.
+	revision uint64
+	// recalled says that the name is settled by the previous plan's word.
+	decided, settled, recalled bool
 	// open is set if the name may change.
 	open *decision
 }
@@ -104,35 +107,38 @@ func (z *zonePlanner) plan() ZonePlan {
 	return z.out
 }
 
-// decideAll decides the names that are wanted, and then those that are ours.
+// decideAll decides the names that are wanted, and then the others that may be ours.
 func (z *zonePlanner) decideAll() {
-	z.out.Verdicts = make([]endpoint.Verdict, 0, len(z.claims)+len(z.problems))
-	for i := range z.groups {
-		z.decide(&z.groups[i])
-	}
-	var unwanted []endpoint.Name
+	var unwanted []group
 	for name, at := range z.zone.State.Names {
-		if z.concernsUs(name, at) && z.wanted(name) == nil && z.Domains.Match(name) {
-			unwanted = append(unwanted, name)
+		if at.MarkersOnly {
+			continue
+		}
+		if g := z.wanted(name); g != nil {
+			g.revision = at.Revision
+		} else if z.mayBeOurs(name, at) && z.Domains.Match(name) {
+			unwanted = append(unwanted, group{name: name})
 		}
 	}
-	slices.Sort(unwanted)
-	for _, name := range unwanted {
-		z.decide(&group{name: name})
+	z.out.Verdicts = make([]endpoint.Verdict, 0, len(z.claims)+len(z.problems))
+	z.recallSettled()
+	for i := range z.groups {
+		if g := &z.groups[i]; g.recalled {
+			z.repeatSettled(g)
+		} else {
+			z.decide(g)
+		}
+	}
+	z.rememberSettled()
+	slices.SortFunc(unwanted, func(a, b group) int { return cmp.Compare(a.name, b.name) })
+	for i := range unwanted {
+		z.decide(&unwanted[i])
 	}
 }
 
-// concernsUs is a quick test that every name with a record or an orphan marker of ours passes.
-func (z *zonePlanner) concernsUs(name endpoint.Name, at endpoint.NameState) bool {
-	if z.Ownership.OwnerID == "" || name == z.zone.Name {
-		return true
-	}
-	for _, m := range at.Markers {
-		if m.Owner == z.Ownership.OwnerID && len(m.Readings) > 0 && (m.Readings[0].Name == name || hasRecords(at)) {
-			return true
-		}
-	}
-	return false
+func (z *zonePlanner) mayBeOurs(name endpoint.Name, at endpoint.NameState) bool {
+	return z.Ownership.OwnerID == "" || name == z.zone.Name ||
+		slices.ContainsFunc(at.Markers, func(m *endpoint.Marker) bool { return m.Owner == z.Ownership.OwnerID })
 }
 
 func (z *zonePlanner) postpone(g *group, reason string) {

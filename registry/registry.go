@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/zonekeel/zonekeel/endpoint"
@@ -37,6 +38,8 @@ type Options struct {
 type Registry struct {
 	memory *provider.Memory
 	codec  *codec // nil if there are no markers
+
+	revision atomic.Uint64
 
 	mu     sync.Mutex
 	states map[string]*endpoint.ZoneState
@@ -97,6 +100,7 @@ func (r *Registry) update(zone endpoint.Zone, state *endpoint.ZoneState, u provi
 		if change(&at); len(at.Sets)+len(at.Markers) == 0 {
 			delete(state.Names, name)
 		} else {
+			at.Revision, at.MarkersOnly = r.revision.Add(1), markersOnly(name, at)
 			state.Names[name] = at
 		}
 	}
@@ -116,6 +120,15 @@ func (r *Registry) update(zone endpoint.Zone, state *endpoint.ZoneState, u provi
 			}
 		}
 	}
+}
+
+func markersOnly(name endpoint.Name, at endpoint.NameState) bool {
+	for i := range at.Sets {
+		if !slices.ContainsFunc(at.Markers, func(m *endpoint.Marker) bool { return m.Set == &at.Sets[i] && m.Form != endpoint.SealedForm }) {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(at.Markers, func(m *endpoint.Marker) bool { return len(m.Readings) > 0 && m.Readings[0].Name == name })
 }
 
 // withMarker keeps the order of markers independent of the order in which they were met.
