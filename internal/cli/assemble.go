@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/zonekeel/zonekeel/controller"
+	"github.com/zonekeel/zonekeel/internal/leader"
 	"github.com/zonekeel/zonekeel/provider"
 	"github.com/zonekeel/zonekeel/provider/aws"
 	"github.com/zonekeel/zonekeel/registry"
@@ -39,6 +40,8 @@ type assembly struct {
 	memory    *provider.Memory
 	registry  *registry.Registry
 	metrics   *prometheus.Registry
+	// elector is set by a command that is to run only while it holds the Lease.
+	elector *leader.Elector
 	// observers get the controller's news. They are added before it runs.
 	observers []func(controller.News)
 }

@@ -131,9 +131,6 @@ func (b *borrowed) keepBehaviour(r deployment.Release, theirs settings) {
 	if !r.Before(21, 0) && (theirs["crd-source-kind"] != nil || theirs["crd-source-apiversion"] != nil) {
 		b.note("%s ignores --crd-source-kind and --crd-source-apiversion. zonekeel follows them.", r)
 	}
-	if r.Before(18, 0) && reads("service") {
-		b.note("For headless Services, its role also needs list and watch on endpointslices.discovery.k8s.io.")
-	}
 	if r.Before(16, 0) && !r.Before(13, 5) {
 		b.note("A new alias gets an AAAA record beside its A record. Existing aliases stay as they are.")
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/alecthomas/kingpin/v2"
 	"github.com/sirupsen/logrus"
 
+	"github.com/zonekeel/zonekeel/internal/notify"
 	"github.com/zonekeel/zonekeel/plan"
 )
 
@@ -18,19 +19,47 @@ func runCommand() command {
 }
 
 func run(ctx context.Context, inv *invocation) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	inv.greet()
 	a, err := inv.assemble(ctx, parts{})
 	if err != nil {
 		return err
 	}
+	notifier, err := inv.newNotifier(a)
+	if err != nil {
+		return err
+	}
 	if inv.config.once {
+		if notifier != nil {
+			defer notifier.Flush(ctx, a.controller.Status)
+		}
 		return inv.once(ctx, a)
+	}
+	if a.elector, err = inv.newElector(a.cluster); err != nil {
+		return err
 	}
 	listener, err := inv.config.http.listen(ctx)
 	if err != nil {
 		return err
 	}
+	if notifier != nil {
+		go notifier.Run(ctx, a.controller.Status)
+	}
 	return inv.serve(ctx, a, listener)
+}
+
+// newNotifier returns nil in a dry run, which writes nothing to the cluster either.
+func (inv *invocation) newNotifier(a *assembly) (*notify.Notifier, error) {
+	c := inv.config
+	if c.controller.DryRun {
+		return nil, nil
+	}
+	notifier, err := notify.New(a.cluster, notify.Options{Events: c.events, Source: c.source, Log: inv.log})
+	if err == nil {
+		a.observers = append(a.observers, notifier.Observe)
+	}
+	return notifier, err
 }
 
 func (inv *invocation) greet() {

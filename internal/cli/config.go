@@ -11,6 +11,7 @@ import (
 
 	"github.com/zonekeel/zonekeel/controller"
 	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/notify"
 	"github.com/zonekeel/zonekeel/provider/aws"
 	"github.com/zonekeel/zonekeel/registry"
 	"github.com/zonekeel/zonekeel/source"
@@ -32,7 +33,7 @@ type config struct {
 	election      electionFlags
 	logging       logFlags
 	http          httpFlags
-	eventsEmit    []string
+	events        notify.Selection
 	controlSocket string
 
 	raw      rawFlags
@@ -44,6 +45,7 @@ type rawFlags struct {
 	excludeUnschedulable, traefikDisableLegacy bool
 	excludedTypes                              []endpoint.Type
 	aliasZones                                 []aliasZone
+	eventReasons                               []string
 	requestTimeout                             time.Duration
 }
 
@@ -88,8 +90,7 @@ func newConfig(given settings) (*config, error) {
 	if err := c.flags().apply(given); err != nil {
 		return nil, err
 	}
-	c.derive()
-	if err := c.check(); err != nil {
+	if err := errors.Join(c.derive(), c.check()); err != nil {
 		return nil, err
 	}
 	return c, nil
@@ -109,7 +110,7 @@ func (c *config) over(base settings) (*config, error) {
 	return newConfig(merged)
 }
 
-func (c *config) derive() {
+func (c *config) derive() (err error) {
 	rules := &c.controller.Plan
 	rules.Types = slices.DeleteFunc(rules.Types, func(t endpoint.Type) bool { return slices.Contains(c.raw.excludedTypes, t) })
 	for _, entry := range c.raw.aliasZones {
@@ -127,6 +128,8 @@ func (c *config) derive() {
 	if c.raw.requestTimeout != defaultKubeTimeout {
 		c.kube.timeout = c.raw.requestTimeout
 	}
+	c.events, err = notify.ParseSelection(c.raw.eventReasons)
+	return err
 }
 
 // check finds the combinations that cannot work, without any I/O.

@@ -15,7 +15,8 @@
 // controller are those packages' Options. [config.given] says whether the user set a flag, and
 // [kubeFlags.restConfig] finds the cluster. [invocation.assemble] builds the providers, the source,
 // the registry and the controller from the config, apart from the [parts] that the caller brings.
-// [invocation.serve] runs such an assembly as the plain binary does, with its HTTP server.
+// [invocation.serve] runs such an assembly as the plain binary does, with its HTTP server
+// and control socket. Only the run command adds Events, statuses and the Lease.
 //
 // [parseConfig] reads arguments and an environment other than the process's, and [config.over]
 // lays one config's flags over another's, or over a command's own defaults.

@@ -53,7 +53,7 @@ func leaseName(owner string) string {
 // newElector returns nil if no Lease is to be taken.
 func (inv *invocation) newElector(cluster *rest.Config) (*leader.Elector, error) {
 	c := inv.config
-	if !c.election.enabled || c.controller.DryRun || cluster == nil {
+	if !c.election.enabled || c.controller.DryRun {
 		return nil, nil
 	}
 	namespace := c.election.namespace

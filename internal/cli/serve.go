@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,8 +13,11 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/zonekeel/zonekeel/controller"
+	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/internal/control"
-	"github.com/zonekeel/zonekeel/internal/leader"
+	"github.com/zonekeel/zonekeel/internal/report"
+	"github.com/zonekeel/zonekeel/internal/statuspage"
 )
 
 type httpFlags struct {
@@ -45,23 +49,22 @@ func (inv *invocation) serve(ctx context.Context, a *assembly, listener net.List
 		}()
 		inv.log.WithField("address", listener.Addr().String()).Info("Serving metrics and health checks")
 	}
-	elector, err := inv.newElector(a.cluster)
-	if err != nil {
-		return err
-	}
-	defer inv.listenForCommands(ctx, a, elector)()
-	if elector != nil {
-		return inv.lead(ctx, a.controller, elector)
+	defer inv.listenForCommands(ctx, a)()
+	if a.elector != nil {
+		return inv.lead(ctx, a.controller, a.elector)
 	}
 	a.controller.Run(ctx)
 	return nil
 }
 
 // listenForCommands opens the control socket. DNS matters more, so a failure is only logged.
-func (inv *invocation) listenForCommands(ctx context.Context, a *assembly, elector *leader.Elector) (stop func()) {
-	server := &control.Server{Controller: a.controller, Owner: inv.config.registry.OwnerID}
-	if elector != nil {
-		server.Leader = elector.Holder
+func (inv *invocation) listenForCommands(ctx context.Context, a *assembly) (stop func()) {
+	owner := inv.config.controller.Plan.Ownership.OwnerID
+	server := &control.Server{Controller: a.controller, Owner: owner, Explain: func(name endpoint.Name) ([]byte, error) {
+		return json.Marshal(report.Explain(a.controller, owner, name))
+	}}
+	if a.elector != nil {
+		server.Leader = a.elector.Holder
 	}
 	stop, err := server.Listen(ctx, inv.config.controlSocket)
 	if err != nil {
@@ -83,5 +86,22 @@ func (inv *invocation) routes(a *assembly) http.Handler {
 		}
 		_, _ = io.WriteString(w, "OK")
 	})
+	if inv.config.http.statusPage {
+		mux.Handle("/", statusPage(a, &inv.config.controller))
+	}
 	return mux
+}
+
+func statusPage(a *assembly, options *controller.Options) http.Handler {
+	return statuspage.New(statuspage.Options{
+		Status: a.controller.Status,
+		Budgets: func() (budgets []statuspage.Budget) {
+			for _, p := range a.providers {
+				requests, changes := p.BudgetUsed()
+				budgets = append(budgets, statuspage.Budget{Account: p.Account(), Requests: requests, Changes: changes})
+			}
+			return budgets
+		},
+		Version: readBuild().version, OwnerID: options.Plan.Ownership.OwnerID, Policy: string(options.Plan.Policy), DryRun: options.DryRun,
+	})
 }
