@@ -158,6 +158,22 @@ func TestShutdownFinishesTheWriteInFlightUnlessAborted(t *testing.T) {
 	}
 }
 
+func TestThrottledDeleteIsAbandonedWhenTheObjectReturns(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		r.Service("web", www, "192.0.2.1")
+		r.Start()
+		r.AWS.OnRequest(func(emulator.Request) emulator.Fault { return emulator.Throttle })
+		r.AWS.OnCommit(func(c emulator.Commit) { t.Errorf("wrote %v", c.Changes) })
+		r.Delete()
+		r.Sleep(40 * time.Second)
+		r.Service("web", www, "192.0.2.1")
+		r.Sleep(time.Second)
+		r.AWS.OnRequest(nil)
+		r.Sleep(time.Minute)
+		r.WantVerdicts("www.example.com web Published")
+	})
+}
+
 func TestFreeze(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
 		r.Start()

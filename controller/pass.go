@@ -7,7 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/plan"
+	"github.com/zonekeel/zonekeel/provider"
 )
 
 // Pass sums up a pass that has ended, its writes included.
@@ -111,6 +113,9 @@ func (c *Controller) planInput() plan.Input {
 func (c *Controller) act(ctx context.Context, p *running, z *zone, zonePlan plan.ZonePlan) {
 	if z.writing != nil {
 		z.skipped, p.incomplete = true, true
+		if dropsDelete(z.plan.Changes, zonePlan.Changes) {
+			z.writing.stop(provider.ErrAbort) // it may be waiting out a throttle, for minutes
+		}
 		return
 	}
 	z.plan = zonePlan
@@ -140,6 +145,15 @@ func (c *Controller) act(ctx context.Context, p *running, z *zone, zonePlan plan
 	if z.state != nil || z.Err != nil {
 		c.announce(&z.verdicts, z.plan.Verdicts)
 	}
+}
+
+// dropsDelete reports whether a later plan, made on the same records, no longer deletes a name that the earlier does.
+func dropsDelete(earlier, later []endpoint.Change) bool {
+	deletes := map[endpoint.Name]bool{}
+	for i := range later {
+		deletes[later[i].Name] = later[i].Action() == endpoint.Delete
+	}
+	return slices.ContainsFunc(earlier, func(c endpoint.Change) bool { return c.Action() == endpoint.Delete && !deletes[c.Name] })
 }
 
 // failures returns what is wrong with the sources, the listings and the writes.
