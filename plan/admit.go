@@ -188,6 +188,30 @@ func (d *decision) obstacleTo(o *offer, w *want) obstacle {
 		if m := d.owner(&w.set); m != nil && m.Owner != d.Ownership.OwnerID && m.Form != endpoint.AcceleratorForm {
 			return d.otherOwner(o, m.Marker)
 		}
+		return d.roomFor(&w.set)
+	}
+	return obstacle{}
+}
+
+// roomFor keeps one routed record set too many from getting its siblings' changes refused.
+func (d *decision) roomFor(set *endpoint.RecordSet) obstacle {
+	most := 100
+	if set.Routing.Kind() == endpoint.Geoproximity {
+		most = 30
+	}
+	siblings := 0
+	for _, r := range d.records {
+		if r.set.Type == set.Type && !clash(set, r.set) {
+			siblings++
+		}
+	}
+	for _, o := range d.accepted {
+		if slices.ContainsFunc(o.wants, func(w want) bool { return w.set.Type == set.Type && w.old == nil }) {
+			siblings++
+		}
+	}
+	if siblings >= most {
+		return obstacle{endpoint.Conflict, fmt.Sprintf("the name has %d %s record sets of type %s, which is all that Route 53 takes", most, set.Routing.Kind(), set.Type)}
 	}
 	return obstacle{}
 }

@@ -48,6 +48,8 @@ func TestRivalCannotAddTheOtherAddressFamily(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
 		r.Service("team-b/login", www, "192.0.2.1")
 		r.Once()
+		r.Ingress("team-a/login", www, "2001:db8::66", "set-identifier=a", "aws-weight=1")
+		r.Quiet()
 		r.Ingress("team-a/login", www, "2001:db8::66")
 		r.Quiet()
 		r.WantVerdicts("www.example.com service/team-b/login Published", "www.example.com ingress/team-a/login Conflict")

@@ -187,6 +187,17 @@ func TestWhatRoute53WouldRefuseIsNeverSent(t *testing.T) {
 	}
 }
 
+func TestOneWeightedSetTooMany(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		for i := range 101 {
+			r.Service(fmt.Sprint("app-", i), www, "192.0.2.1", fmt.Sprint("set-identifier=", i), "aws-weight=1")
+		}
+		r.Once()
+		wantNames(r, 100)
+		r.WantLog("all that Route 53 takes")
+	})
+}
+
 func TestCNAMEGivesWayToOtherData(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
 		r.Put("mail.example.com MX 300 10 mx.example.net")
