@@ -19,9 +19,14 @@ import (
 func commands() []command {
 	return []command{
 		runCommand(),
+		demoCommand(),
+		planCommand(),
+		explainCommand(),
+		doctorCommand(),
 		releaseCommand(),
 		freezeCommand(),
 		unfreezeCommand(),
+		purgeCommand(),
 		completionCommand(),
 	}
 }

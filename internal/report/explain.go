@@ -23,6 +23,9 @@ type Explanation struct {
 	Next     []string  `json:"next"`
 	Warnings []Warning `json:"warnings"`
 	Errors   []string  `json:"errors"`
+	// Live says that a running controller gave the answer. Otherwise Notes may say how to read it.
+	Live  bool     `json:"live"`
+	Notes []string `json:"notes"`
 }
 
 // Claim is what one object asks for at the name.
@@ -64,21 +67,21 @@ func Explain(c *controller.Controller, ownerID string, name endpoint.Name) Expla
 	status := c.Status()
 	e := Explanation{
 		Name: string(name), OwnerID: ownerID, Claims: claimsOn(name, &status.Desired),
-		Zones: []ZoneContent{}, Verdicts: []Verdict{}, Errors: Messages(status.Errors),
+		Zones: []ZoneContent{}, Verdicts: []Verdict{}, Errors: Messages(status.Errors), Live: status.Leading, Notes: []string{},
 	}
 	for _, content := range c.Lookup(name) {
 		e.Zones = append(e.Zones, zoneContent(name, ownerID, &content, status.Zones))
 	}
-	for i := range status.Verdicts {
-		v := &status.Verdicts[i]
+	var verdicts []endpoint.Verdict
+	for _, v := range status.Verdicts {
 		// A name that does not parse, or an object that does not, has no verdict under the name.
 		if v.Name == name || v.Name == "" && (e.asks(v.Origin.Resource) || strings.Contains(strings.ToLower(v.Detail), string(name))) {
-			e.Verdicts = append(e.Verdicts, NewVerdict(v))
+			verdicts, e.Verdicts = append(verdicts, v), append(e.Verdicts, NewVerdict(&v))
 		}
 	}
 	problemsFirst(e.Verdicts)
-	e.Warnings = slices.DeleteFunc(warnings(status.Desired.Problems), func(w Warning) bool { return !e.asks(w.Object) })
-	e.Next = e.advise(&status)
+	e.Warnings = slices.DeleteFunc(NewWarnings(status.Desired.Problems), func(w Warning) bool { return !e.asks(w.Object) })
+	e.Next = e.advise(&status, verdicts)
 	return e
 }
 
@@ -128,13 +131,19 @@ func zoneContent(name endpoint.Name, ownerID string, content *controller.Content
 }
 
 // advise says what to do next.
-func (e *Explanation) advise(status *controller.Status) (next []string) {
+func (e *Explanation) advise(status *controller.Status, verdicts []endpoint.Verdict) (next []string) {
 	if status.LastPass.Began.IsZero() && !status.Leading {
 		return []string{"This controller has made no pass: it is starting, or stands by. Ask the pod that holds the Lease."}
 	}
-	for _, v := range e.Verdicts {
-		if advice := v.Outcome.Advice(); !slices.Contains(next, advice) && (SeverityOf(v.Outcome) != Fine || len(next) == 0) {
-			next = append(next, advice)
+	for _, outcome := range endpoint.Outcomes() {
+		for _, v := range verdicts {
+			advice := outcome.Advice()
+			if v.Queued {
+				advice = "A controller with these flags makes the planned change, unless it is a dry run."
+			}
+			if v.Outcome == outcome && !slices.Contains(next, advice) && (SeverityOf(outcome) != Fine || len(next) == 0) {
+				next = append(next, advice)
+			}
 		}
 	}
 	if len(e.Errors) > 0 {

@@ -11,7 +11,7 @@ func (e *Explanation) WriteText(w io.Writer, color bool) error {
 	p := &Printer{Color: color}
 	p.Linef(Bold, "%s", e.Name)
 
-	p.heading("Asked for by")
+	p.Heading("Asked for by")
 	for _, c := range e.Claims {
 		p.Linef(Plain, "  %s: %s", c.Object, c.wish())
 	}
@@ -20,34 +20,30 @@ func (e *Explanation) WriteText(w io.Writer, color bool) error {
 	}
 
 	for _, z := range e.Zones {
-		p.heading("Zone " + z.Zone.String())
+		p.Heading("Zone " + z.Zone.String())
 		e.printZone(p, z)
 	}
 	if len(e.Zones) == 0 {
-		p.heading("Zone")
+		p.Heading("Zone")
 		p.Linef(Plain, "  no zone that is known and selected contains the name")
 	}
 
 	if len(e.Verdicts) > 0 {
-		p.heading("Verdict")
+		p.Heading("Verdict")
 	}
 	for _, v := range e.Verdicts {
 		p.Linef(styleOf(v.Outcome), "  %s%s", v.Outcome, e.whose(v))
 		p.Linef(Plain, "    %s", v.reason())
 	}
 
-	p.heading("Next")
+	p.Heading("Next")
 	for _, advice := range e.Next {
 		p.Linef(Plain, "  %s", advice)
 	}
-	p.warnings(e.Warnings)
+	p.Warnings(e.Warnings)
 	p.Errors(e.Errors)
+	p.Notes(e.Notes)
 	return p.Flush(w)
-}
-
-func (p *Printer) heading(text string) {
-	p.Gap()
-	p.Linef(Bold, "%s", text)
 }
 
 func (c Claim) wish() string {

@@ -55,6 +55,12 @@ func (p *Printer) Gap() {
 	}
 }
 
+// Heading starts a paragraph.
+func (p *Printer) Heading(text string) {
+	p.Gap()
+	p.Linef(Bold, "%s", text)
+}
+
 // Flush writes the lines in one piece, and forgets them.
 func (p *Printer) Flush(w io.Writer) error {
 	defer p.text.Reset()
@@ -180,11 +186,22 @@ func (p *Printer) Errors(errs []string) {
 	}
 }
 
-func (p *Printer) warnings(warnings []Warning) {
+// Warnings adds a paragraph of warnings, if there are any.
+func (p *Printer) Warnings(warnings []Warning) {
 	for i, w := range warnings {
 		if i == 0 {
 			p.Gap()
 		}
 		p.Linef(Yellow, "Warning: %s: %s", w.Object, w.Detail)
+	}
+}
+
+// Notes adds a paragraph of notes, if there are any.
+func (p *Printer) Notes(notes []string) {
+	for i, note := range notes {
+		if i == 0 {
+			p.Gap()
+		}
+		p.Linef(Plain, "Note: %s", note)
 	}
 }

@@ -123,8 +123,8 @@ type Warning struct {
 	Detail string `json:"detail"`
 }
 
-// warnings returns the source's warnings, sorted and each once.
-func warnings(problems []endpoint.Problem) []Warning {
+// NewWarnings returns the source's warnings, sorted and each once.
+func NewWarnings(problems []endpoint.Problem) []Warning {
 	found := []Warning{}
 	for _, p := range problems {
 		if p.Outcome == "" {

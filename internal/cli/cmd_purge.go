@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kingpin/v2"
+
+	"github.com/zonekeel/zonekeel/controller"
+	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/report"
+	"github.com/zonekeel/zonekeel/plan"
+)
+
+func purgeCommand() command {
+	return command{
+		name:    "purge",
+		summary: "Delete all that an owner id holds, for a cluster that is gone.",
+		details: "It needs no cluster. It shows the plan, and with --yes deletes that owner's records and markers of every type, " +
+			"within the domain and zone filters, with no delay and no deletion guard. Give the --txt-* flags that the cluster had.\n\n" +
+			"  zonekeel purge --txt-owner-id=old-cluster\n  zonekeel purge --txt-owner-id=old-cluster --yes",
+		define: func(app *kingpin.Application) runFunc {
+			yes := app.Flag("yes", "Make the deletes.").Bool()
+			return func(ctx context.Context, inv *invocation) error { return purge(ctx, inv, *yes) }
+		},
+	}
+}
+
+func purge(ctx context.Context, inv *invocation, yes bool) error {
+	if err := inv.configurePurge(); err != nil {
+		return err
+	}
+	c := inv.config
+	onlyShow := c.controller.DryRun
+	a, err := inv.dryRun(ctx, parts{source: fixedSource{}})
+	if err != nil {
+		return err
+	}
+	status := a.controller.Status()
+	shown := report.NewPlan(&status, &c.controller.Plan)
+	if slices.ContainsFunc(status.Zones, func(z controller.ZoneStatus) bool { return len(z.Orphans) > 0 }) {
+		shown.Note("Some markers own nothing. If their records do exist, --txt-prefix or --txt-suffix is not the one that the cluster had, " +
+			"and those records would stay behind with no owner.")
+	}
+	if err := shown.WriteText(inv.stdout, inv.color()); err != nil {
+		return err // what nobody has seen is not deleted
+	}
+	switch {
+	case len(shown.Errors) > 0:
+		return errors.New("nothing was deleted, because the plan is incomplete: mend the errors, or leave those zones out with --zone-id-filter or --domain-filter")
+	case shown.Summary.Changes() == 0 && shown.Summary.Held == 0:
+		_, err := fmt.Fprintf(inv.stdout, "Owner %s holds nothing in the selected zones.\n", endpoint.Quote(c.registry.OwnerID))
+		return err
+	case onlyShow:
+		return nil
+	case !yes:
+		return errors.New("nothing was deleted: add --yes if this plan is right")
+	}
+	return inv.applyPurge(ctx)
+}
+
+// configurePurge turns the flags into those of a controller that wants nothing and may delete all it owns.
+func (inv *invocation) configurePurge() error {
+	typed, err := inv.typedFlags()
+	c := inv.config
+	switch {
+	case err != nil:
+		return err
+	case c.noRegistry:
+		return errors.New("purge cannot work with --registry=noop: without markers, every record in the zones would count as that owner's")
+	case strings.TrimSpace(strings.Join(typed["txt-owner-id"], "")) == "":
+		// In a Pod, the environment names the owner that is still alive.
+		return errors.New("purge needs --txt-owner-id on the command line: it takes neither a default nor one from the environment")
+	}
+	rules := &c.controller.Plan
+	rules.Policy, rules.DeleteDelay, rules.MaxDeletePercent = plan.Sync, 0, 100
+	rules.Ownership = plan.Ownership{OwnerID: c.registry.OwnerID}
+	rules.Types = slices.DeleteFunc(endpoint.Types(), func(t endpoint.Type) bool { return slices.Contains(c.raw.excludedTypes, t) })
+	return nil
+}
+
+func (inv *invocation) applyPurge(ctx context.Context) error {
+	c, removed := inv.config, 0
+	c.controller.DryRun = false
+	c.controller.Observe = func(news controller.News) { removed += len(news.Written) }
+	a, err := inv.assemble(ctx, parts{source: fixedSource{}})
+	if err != nil {
+		return err
+	}
+	err = a.controller.Once(ctx)
+	left := &report.Printer{Color: inv.color()}
+	left.Heading("Purged " + report.Count(removed, "name") + " of owner " + endpoint.Quote(c.registry.OwnerID) + ".")
+	for _, v := range a.controller.Status().Verdicts {
+		if v.Outcome != endpoint.Deleted {
+			left.Verdict("  ", report.NewVerdict(&v))
+			err = cmp.Or(err, errors.New("some names could not be deleted"))
+		}
+	}
+	return errors.Join(err, left.Flush(inv.stdout))
+}

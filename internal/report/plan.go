@@ -1,0 +1,182 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/zonekeel/zonekeel/controller"
+	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/plan"
+)
+
+// Plan is what a controller would write now, and what it would leave undone.
+type Plan struct {
+	OwnerID string `json:"ownerId"`
+	Policy  string `json:"policy"`
+	// ManifestsOnly says that manifests were taken for the whole cluster.
+	ManifestsOnly bool `json:"manifestsOnly"`
+	// Deployment is the one whose flags were borrowed, or null.
+	Deployment *Deployment `json:"deployment"`
+
+	// Zones are all that are selected, by name.
+	Zones []ZonePlan `json:"zones"`
+	// Unplaced are the verdicts on names that reached no zone.
+	Unplaced []Verdict `json:"unplaced"`
+	Warnings []Warning `json:"warnings"`
+	// Errors make the plan incomplete.
+	Errors []string `json:"errors"`
+	// Notes say how to read the plan.
+	Notes   []string `json:"notes"`
+	Summary Summary  `json:"summary"`
+}
+
+// Deployment tells of a Deployment whose flags are in use.
+type Deployment struct {
+	Name  string `json:"name"`
+	Image string `json:"image"`
+	// Release is that of external-dns, or empty if the image's tag names none.
+	Release string `json:"release"`
+	// Keep are the flags to add along with the new image, to keep that release's behaviour.
+	Keep  []string `json:"keepFlags"`
+	Notes []string `json:"notes"`
+}
+
+// ZonePlan is the part of a plan for one zone.
+type ZonePlan struct {
+	Zone
+	Changes []Change `json:"changes"`
+	// Skipped are the verdicts other than Published that no change settles, problems first.
+	Skipped []Verdict `json:"skipped"`
+}
+
+// Summary counts names in zones, and for the last three, claims.
+type Summary struct {
+	Create    int `json:"create"`
+	Update    int `json:"update"`
+	Delete    int `json:"delete"`
+	Mark      int `json:"mark"`
+	Unchanged int `json:"unchanged"`
+	// Withheld are kept back by the policy, Held by a safeguard, and Skipped by anything else.
+	Withheld int `json:"withheld"`
+	Held     int `json:"held"`
+	Skipped  int `json:"skipped"`
+}
+
+// Changes counts the names for which anything would be written.
+func (s Summary) Changes() int { return s.Create + s.Update + s.Delete + s.Mark }
+
+// NewPlan reads the plan off a controller that has ended a dry run with the given options.
+func NewPlan(status *controller.Status, options *plan.Options) *Plan {
+	p := &Plan{
+		OwnerID: options.Ownership.OwnerID, Policy: string(options.Policy), Zones: []ZonePlan{},
+		Warnings: NewWarnings(status.Desired.Problems), Errors: Messages(status.Errors), Notes: []string{},
+	}
+	verdicts := map[string][]endpoint.Verdict{}
+	for _, v := range status.Verdicts {
+		verdicts[v.ZoneID] = append(verdicts[v.ZoneID], v)
+	}
+	for _, z := range status.Zones {
+		p.Zones = append(p.Zones, ZonePlan{Zone: NewZone(z.Zone), Changes: p.Summary.addChanges(z.Planned), Skipped: p.Summary.addSkipped(verdicts[z.ID])})
+		p.Summary.addUnchanged(verdicts[z.ID], z.Planned)
+	}
+	slices.SortStableFunc(p.Zones, func(a, b ZonePlan) int { return cmp.Compare(a.Name, b.Name) })
+	p.Unplaced = p.Summary.addSkipped(verdicts[""])
+	if p.Summary.Delete > 0 && options.DeleteDelay > 0 {
+		p.Note("Deletes are shown before the delete delay: a running controller makes each only once its name has been unwanted for %s.", options.DeleteDelay)
+	}
+	if len(p.Zones) == 0 && len(p.Errors) == 0 {
+		p.Note("No hosted zone is selected. zonekeel doctor, with the same flags, says why.")
+	}
+	return p
+}
+
+// Note adds a sentence to the notes.
+func (p *Plan) Note(format string, args ...any) {
+	p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
+}
+
+func (s *Summary) addChanges(planned []endpoint.Change) []Change {
+	counters := map[endpoint.Action]*int{endpoint.Create: &s.Create, endpoint.Update: &s.Update, endpoint.Delete: &s.Delete, endpoint.Mark: &s.Mark}
+	changes := make([]Change, len(planned))
+	for i, c := range planned {
+		changes[i] = NewChange(c)
+		*counters[c.Action()]++
+	}
+	slices.SortStableFunc(changes, func(a, b Change) int { return endpoint.Name(a.Name).Compare(endpoint.Name(b.Name)) })
+	return changes
+}
+
+func (s *Summary) addSkipped(verdicts []endpoint.Verdict) []Verdict {
+	skipped := []Verdict{}
+	for i := range verdicts {
+		switch v := &verdicts[i]; {
+		case v.Queued || SeverityOf(v.Outcome) == Fine:
+			continue
+		case v.Outcome == endpoint.Withheld:
+			s.Withheld++
+		case v.Outcome == endpoint.Held:
+			s.Held++
+		default:
+			s.Skipped++
+		}
+		skipped = append(skipped, NewVerdict(&verdicts[i]))
+	}
+	problemsFirst(skipped)
+	return skipped
+}
+
+func (s *Summary) addUnchanged(verdicts []endpoint.Verdict, planned []endpoint.Change) {
+	published := map[endpoint.Name]bool{}
+	for _, v := range verdicts {
+		if v.Outcome == endpoint.Published {
+			published[v.Name] = true
+		}
+	}
+	for _, c := range planned {
+		delete(published, c.Name)
+	}
+	s.Unchanged += len(published)
+}
+
+// summaryLine sums the plan up.
+func (p *Plan) summaryLine() string {
+	s := p.Summary
+	line := fmt.Sprintf("Plan: %d to create, %d to update, %d to delete", s.Create, s.Update, s.Delete)
+	if s.Mark > 0 {
+		line += fmt.Sprintf(", %d with only markers to change", s.Mark)
+	}
+	if s.Changes() == 0 {
+		line = "No changes"
+	}
+	var rest []string
+	for i, n := range []int{s.Unchanged, s.Withheld, s.Held, s.Skipped} {
+		if n > 0 {
+			rest = append(rest, fmt.Sprint(n, " ", []string{"unchanged", "withheld", "held", "skipped"}[i]))
+		}
+	}
+	if len(rest) > 0 {
+		line += "; " + strings.Join(rest, ", ")
+	}
+	switch {
+	case len(p.Errors) > 0:
+		return "Incomplete, with " + Count(len(p.Errors), "error") + ". " + line + "."
+	case p.ManifestsOnly:
+		return line + ", if the manifests are the whole cluster."
+	default:
+		return line + "."
+	}
+}
+
+// Sentences says where the flags came from, and what a switch of the image needs.
+func (d *Deployment) Sentences() []string {
+	if d == nil {
+		return nil
+	}
+	sentences := []string{"The flags are those of the Deployment " + d.Name + ", which runs " + d.Image + "."}
+	if len(d.Keep) > 0 {
+		sentences = append(sentences, "To keep the behaviour of "+d.Release+", add these flags when you change the image; they are in force here: "+strings.Join(d.Keep, " "))
+	}
+	return append(sentences, d.Notes...)
+}
