@@ -25,11 +25,12 @@ func (d *decision) admit(o *offer) {
 	if o.accepted || o.outcome == endpoint.Published || o.outcome == endpoint.Filtered {
 		return
 	}
-	// An object that cannot have what it asks for keeps what it has, unless that is what it lost.
+	// An object that cannot have what it asks for keeps what it has, unless the name was handed over.
 	for i := range d.records {
 		r := &d.records[i]
-		if r.ours && !r.carrier && r.keep == nil && akin(r.set.Type, o.lead().Type) &&
-			(o.includes(r.holder()) || r.holder() == "" && r.id() == o.id()) && (winner == nil || winner.id() != r.id()) {
+		handedOver := winner != nil && winner.id() == r.id() && (r.holder() == "" || winner.includes(r.holder()) || outranks(winner, o.origin()))
+		if r.ours && !r.carrier && r.keep == nil && akin(r.set.Type, o.lead().Type) && !handedOver &&
+			(o.includes(r.holder()) || r.holder() == "" && r.id() == o.id()) {
 			r.keep = &keep{origin: o.origin(), outcome: o.outcome, detail: o.detail, firm: r.holder() != ""}
 		}
 	}
@@ -43,9 +44,11 @@ func (d *decision) meetRivals(o *offer) *offer {
 			winner.members, o.members = append(winner.members, o.members...), nil
 			o.outcome = endpoint.Published
 			return winner
+		case o.standing.holdsKey && holdsBeside(o, winner):
+			// Two objects have one address family each. Neither gets the other's, and meetZone says so.
 		case offersClash(o, winner) || splitsFamily(o, winner):
 			w := &winner.wants[0].set
-			o.refuse(endpoint.Conflict, fmt.Sprintf("%s holds the name with %s", winner.origin().Resource, describe(w)))
+			o.refuse(endpoint.Conflict, heldBy(winner.origin().Resource, w).detail)
 			if w.Type == endpoint.CNAME && winner.origin().Resource == o.origin().Resource {
 				o.detail = fmt.Sprintf("the name is a CNAME, which allows no %s record beside it", o.wants[0].set.Type)
 			}
@@ -61,10 +64,20 @@ func agrees(o, winner *offer) bool {
 	})
 }
 
-func offersClash(a, b *offer) bool {
-	return slices.ContainsFunc(a.wants, func(w want) bool {
-		return slices.ContainsFunc(b.wants, func(v want) bool { return clash(&w.set, &v.set) })
+// holdsBeside reports whether the offer holds a record that it can keep beside those of a winner
+// that has no right to the whole name.
+func holdsBeside(o, winner *offer) bool {
+	return !outranks(winner, o.origin()) && !winner.includes(o.origin().Resource) && slices.ContainsFunc(o.wants, func(w want) bool {
+		return w.old != nil && w.old.ours && o.includes(w.old.holder()) && !winner.clashes(&w.set)
 	})
+}
+
+func (o *offer) clashes(set *endpoint.RecordSet) bool {
+	return slices.ContainsFunc(o.wants, func(w want) bool { return clash(&w.set, set) })
+}
+
+func offersClash(a, b *offer) bool {
+	return slices.ContainsFunc(a.wants, func(w want) bool { return b.clashes(&w.set) })
 }
 
 // splitsFamily reports an AAAA beside another namespace's A, or the reverse. Route 53 would take
@@ -143,7 +156,7 @@ func (d *decision) take(o *offer, w *want) {
 // share leaves in a record what an object that is in trouble has there.
 func (d *decision) share(o *offer, w *want) {
 	k := w.old.keep
-	if k == nil || o.includes(k.origin.Resource) || outranks(o, k) {
+	if k == nil || o.includes(k.origin.Resource) || outranks(o, k.origin) {
 		return
 	}
 	if !inPool(o, w, w.old) {
@@ -162,11 +175,21 @@ func (d *decision) share(o *offer, w *want) {
 	}
 }
 
-func outranks(o *offer, k *keep) bool {
-	return k.origin.Kind != "" && o.origin().Namespace == k.origin.Namespace && o.origin().Priority > k.origin.Priority
+// outranks reports whether the offer may take a name from the object. One whose source cannot be read has no known priority.
+func outranks(o *offer, holder *endpoint.Origin) bool {
+	return holder.Name != "" && o.origin().Namespace == holder.Namespace && o.origin().Priority > holder.Priority
+}
+
+func heldBy(resource string, set *endpoint.RecordSet) obstacle {
+	return obstacle{endpoint.Conflict, fmt.Sprintf("%s holds the name with %s", resource, describe(set))}
 }
 
 func (d *decision) obstacleTo(o *offer, w *want) obstacle {
+	for _, winner := range d.accepted {
+		if winner.clashes(&w.set) {
+			return heldBy(winner.origin().Resource, &winner.wants[0].set)
+		}
+	}
 	for i := range d.records {
 		r := &d.records[i]
 		var found obstacle
@@ -227,6 +250,8 @@ func (d *decision) obstacleIn(o *offer, w *want, r *record) obstacle {
 		return obstacle{endpoint.Conflict, "a record with a routing policy that zonekeel does not support is in the way"}
 	case r.ours && !d.manages(r.set.Type):
 		return obstacle{endpoint.Conflict, describe(r.set) + " is in the way, and its type is not managed"}
+	case r.ours && d.stillWantedByHolder(o, r):
+		return heldBy(r.holder(), r.set)
 	case r.ours:
 		return d.keptAgainst(o, w, r)
 	}
@@ -239,6 +264,15 @@ func (d *decision) obstacleIn(o *offer, w *want, r *record) obstacle {
 	return obstacle{endpoint.Conflict, describe(r.set) + ", which is not ours, is in the way"}
 }
 
+// stillWantedByHolder reports a record that a weaker offer holds and wants, as when two objects
+// have one address family each.
+func (d *decision) stillWantedByHolder(o *offer, r *record) bool {
+	return r.id() == o.id() && !o.includes(r.holder()) && o.standing.holdsKey && slices.ContainsFunc(d.group.claims, func(e *endpoint.Endpoint) bool {
+		return e.Origin.Resource == r.holder() && e.Pending == "" && e.Routing.ID() == r.id() && akin(e.Type, r.set.Type) &&
+			!outranks(o, e.Origin) && (e.Type != endpoint.CNAME || !slices.Equal(e.Targets, o.lead().Targets))
+	})
+}
+
 // keptAgainst says why a record of ours that is kept for one object cannot go to another.
 func (d *decision) keptAgainst(o *offer, w *want, r *record) obstacle {
 	k := r.keep
@@ -247,12 +281,12 @@ func (d *decision) keptAgainst(o *offer, w *want, r *record) obstacle {
 		return obstacle{}
 	case k.outcome == endpoint.Paused:
 		return obstacle{endpoint.Conflict, k.origin.Resource + " holds the name, and is paused"}
-	case o.includes(r.holder()) || outranks(o, k) || inPool(o, w, r):
+	case o.includes(r.holder()) || outranks(o, k.origin) || inPool(o, w, r):
 		return obstacle{}
 	case r == w.old && r.set.SameTargets(&w.set) && r.set.Routing.Equal(w.set.Routing):
 		return obstacle{}
 	default:
-		return obstacle{endpoint.Conflict, fmt.Sprintf("%s holds the name with %s", r.holder(), describe(r.set))}
+		return heldBy(r.holder(), r.set)
 	}
 }
 

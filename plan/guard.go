@@ -29,7 +29,7 @@ func (z *zonePlanner) noteDeletions() {
 	}
 	for key, d := range z.zone.History.doomed {
 		if d.sent != "" && !z.holds(key, d.sent) {
-			put(&z.out.History.deleted, key, deletion{at: z.Now, guarded: z.guards(key.name, d), watched: !z.claimed(key)})
+			put(&z.out.History.deleted, key, deletion{at: z.Now, recordType: d.sent, guarded: z.guards(key.name, d), watched: !z.claimed(key)})
 			if !z.claimed(key) {
 				z.say(endpoint.Verdict{Name: key.name, SetIdentifier: key.id, Origin: &endpoint.Origin{Resource: d.resource}, Outcome: endpoint.Deleted})
 			}
@@ -129,7 +129,7 @@ func (z *zonePlanner) doomUnwanted() {
 			entry, known := z.zone.History.doomed[key]
 			if !known {
 				entry = doom{since: z.Now, resource: r.holder()}
-				if z.out.History.deleted[key].watched {
+				if earlier := z.out.History.deleted[key]; earlier.watched && z.holds(key, earlier.recordType) {
 					entry.held = bySecondWriter
 				}
 			}

@@ -46,7 +46,8 @@ const (
 )
 
 type deletion struct {
-	at time.Time
+	at         time.Time
+	recordType endpoint.Type
 	// guarded says that it counts towards the guard, and watched that the name's return would be news.
 	guarded, watched bool
 }

@@ -149,7 +149,7 @@ func (d *decision) overrides(o *offer, r *record) bool {
 	case o.includes(k.origin.Resource):
 		return d.supersedes(o, r)
 	default:
-		return outranks(o, k) || k.outcome == endpoint.Pending && (!k.firm || inPool(o, &o.wants[0], r))
+		return outranks(o, k.origin) || k.outcome == endpoint.Pending && (!k.firm || inPool(o, &o.wants[0], r))
 	}
 }
 

@@ -156,6 +156,17 @@ func TestAmbiguousMarkers(t *testing.T) {
 			r.Want(handMade)
 		})
 	})
+	t.Run("we write none beside a hand-made record", func(t *testing.T) {
+		rig.Run(t, func(r *rig.Rig) {
+			r.Put(handMade)
+			r.Registry.WildcardReplacement = "b"
+			r.Service("web", "*.example.com", "192.0.2.1")
+			r.Once()
+			r.Service("web", "b.example.com", "192.0.2.1")
+			r.Once()
+			r.Want(handMade)
+		})
+	})
 	t.Run("another marker rules one out", func(t *testing.T) {
 		rig.Run(t, func(r *rig.Rig) {
 			r.Service("one", "b.example.com", "192.0.2.1")

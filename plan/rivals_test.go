@@ -56,6 +56,25 @@ func TestRivalCannotAddTheOtherAddressFamily(t *testing.T) {
 	})
 }
 
+func TestHoldersOfOneAddressFamilyEachKeepTheirs(t *testing.T) {
+	for _, c := range []struct{ four, six, wantFour, wantSix string }{
+		{"192.0.2.2,2001:db8::4", "2001:db8::2", "192.0.2.2", "2001:db8::2"},
+		{"192.0.2.2", "192.0.2.6,2001:db8::2", "192.0.2.2", "2001:db8::2"},
+		{"lb.example.net", "2001:db8::2", "192.0.2.1", "2001:db8::2"},
+		{"192.0.2.2", "lb.example.net", "192.0.2.2", "2001:db8::1"},
+	} {
+		rig.Run(t, func(r *rig.Rig) {
+			r.Service("four", www, "192.0.2.1")
+			r.Ingress("six", www, "2001:db8::1")
+			r.Once()
+			r.Service("four", www, c.four)
+			r.Ingress("six", www, c.six)
+			r.Once()
+			r.WantRecords("www.example.com A 300 "+c.wantFour, "www.example.com AAAA 300 "+c.wantSix)
+		})
+	}
+}
+
 func TestFreshRivalsAreOrderedAsInExternalDNS(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
 		r.Service("a", "fewest.example.com", "192.0.2.1,192.0.2.2")

@@ -76,15 +76,33 @@ func (m *marking) cover(rc *endpoint.RecordChange, standing map[*endpoint.Marker
 		}
 	}
 	if !owned || rc.Old == nil && !typed {
-		if !m.add(endpoint.ExternalDNSForm, m.markerName(record.Name, record.Type), rc, rc.Labels) &&
-			!m.add(endpoint.ZonekeelForm, m.ownName(m.zone.Name, record), rc, rc.Labels) {
+		if !m.addTyped(record.Type, rc) && !m.add(endpoint.ZonekeelForm, m.ownName(m.zone.Name, record), rc, rc.Labels) {
 			return fmt.Errorf("there is no room for a marker at %s", m.ownName(m.zone.Name, record))
 		}
 	}
 	if isAliasA(record) && !isAliasA(rc.Old) && !old && m.oldAliases() {
-		m.add(endpoint.ExternalDNSForm, m.markerName(record.Name, endpoint.CNAME), rc, rc.Labels)
+		m.addTyped(endpoint.CNAME, rc)
 	}
 	return nil
+}
+
+// addTyped writes external-dns's marker, unless that could also be read as owning a record that
+// has none: the marker of b must not lay claim to a hand-made a-b.
+func (m *marking) addTyped(t endpoint.Type, rc *endpoint.RecordChange) bool {
+	name := m.markerName(rc.New.Name, t)
+	return !slices.ContainsFunc(m.readings(m.zone.Name, name), func(r endpoint.Reading) bool {
+		at := m.state.Names[r.Name]
+		return r.Name != rc.New.Name && !at.MarkersOnly &&
+			slices.ContainsFunc(at.Sets, func(set endpoint.RecordSet) bool { return set.Routing.ID() == rc.New.Routing.ID() && !marked(at, &set) })
+	}) && m.add(endpoint.ExternalDNSForm, name, rc, rc.Labels)
+}
+
+// marked reports whether the record set carries a marker, or has one of its own type.
+func marked(at endpoint.NameState, set *endpoint.RecordSet) bool {
+	return slices.ContainsFunc(at.Markers, func(marker *endpoint.Marker) bool {
+		return marker.Set.SameKey(set) || marker.SetIdentifier == set.Routing.ID() &&
+			(reads(marker, set.Name, set.Type) || isAliasA(set) && reads(marker, set.Name, endpoint.CNAME))
+	})
 }
 
 // watchForRivals assumes that no marker has appeared that would outrank those that the plan saw.
