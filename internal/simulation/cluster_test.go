@@ -25,6 +25,12 @@ type cluster struct {
 	laneSeed uint64
 }
 
+// wish is one name of one object.
+type wish struct {
+	owner, resource string
+	name            endpoint.Name
+}
+
 func newCluster(w *world, owner string) *cluster {
 	return &cluster{world: w, owner: owner, lanes: map[string]*lane{}, laneSeed: w.dice.Uint64()}
 }
@@ -39,6 +45,11 @@ func (c *cluster) view() *view {
 	for _, kind := range v.outages {
 		v.objects = append(v.objects, c.outages[kind]...)
 	}
+	for _, o := range v.objects {
+		for _, host := range o.hosts {
+			c.asked[wish{c.owner, o.resource(), host}] = true
+		}
+	}
 	return v
 }
 
@@ -52,8 +63,8 @@ func (c *cluster) notify() {
 func (c *cluster) newObject(d dice) object {
 	c.serial++
 	o := object{
-		kind: pick(d, "service", "service", "ingress"), name: fmt.Sprint("o", c.serial), condition: healthy,
-		hosts: c.randomHosts(d), target: randomTarget(d), ttl: pick[int64](d, 0, 0, 60),
+		kind: pick(d, "service", "service", "ingress"), namespace: pick(d, "default", "default", "default", "team"), name: fmt.Sprint("o", c.serial),
+		condition: healthy, hosts: c.randomHosts(d), target: randomTarget(d), ttl: pick[int64](d, 0, 0, 60),
 	}
 	if d.chance(0.15) || slices.ContainsFunc(c.objects, func(o object) bool { return o.setID != "" }) && d.chance(0.6) {
 		o = c.reweighted(d, o)

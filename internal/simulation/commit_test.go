@@ -44,6 +44,7 @@ func (w *world) committed(batch emulator.Commit) {
 			c.checkDelete(old)
 		case c.touches(old):
 			w.tally["records updated"]++
+			c.checkNeeded(old, now)
 			c.checkChange(old, now)
 			c.checkWrite(old, now)
 		default:
@@ -113,6 +114,15 @@ func (c *commit) checkMarkers() {
 		if isNew && !c.after.explained(c.zone, m) && !slices.ContainsFunc(c.read, func(s state) bool { return s.explained(c.zone, m) }) {
 			c.failf("atomicity: %s wrote a marker without its record: %s", c.owner, m.set)
 		}
+	}
+}
+
+// checkNeeded catches a comparison by spelling, which would rewrite the record after every audit.
+func (c *commit) checkNeeded(old, now *endpoint.RecordSet) {
+	was, is := meanings(old.Values), meanings(now.Values)
+	sameAlias := old.Alias == nil && now.Alias == nil || old.Alias != nil && now.Alias != nil && *old.Alias == *now.Alias
+	if old.TTL == now.TTL && sameAlias && old.Routing.String() == now.Routing.String() && subset(was, is) && subset(is, was) {
+		c.failf("settling: %s rewrote a record that was right: %s", c.owner, old)
 	}
 }
 

@@ -50,6 +50,9 @@ func (w *world) inherit(d dice, o object, owner string) {
 				continue
 			}
 			for _, r := range o.records(host) {
+				if r.Type == endpoint.CNAME && d.chance(0.5) {
+					r.Values = []string{strings.ToUpper(r.Values[0]) + "."}
+				}
 				forms := oldForms(&r, era)
 				shared := l.dualStack && r.Type == endpoint.AAAA && era != "current"
 				if shared {
@@ -111,6 +114,9 @@ func (w *world) editByHand(d dice) {
 	w.tally["hand edits"]++
 	z := pick(d, w.state...)
 	switch n := d.IntN(100); {
+	case len(w.dropped) > 0 && d.chance(0.5):
+		w.dropped[0]()
+		w.dropped = w.dropped[1:]
 	case n < 35 && len(z.records) > 0:
 		w.editRecord(d, z, *pick(d, z.records...))
 	case n < 70 && len(z.markers) > 0:
@@ -134,6 +140,7 @@ func (w *world) editRecord(d dice, z *content, r endpoint.RecordSet) {
 	switch n := d.IntN(100); {
 	case n < 35:
 		w.drop(z.Zone, &r)
+		w.dropped = append(w.dropped, func() { w.put(z.Zone, r) })
 		return
 	case r.Alias != nil:
 		r.Alias = &endpoint.Alias{Target: "drift" + balancerSuffix, ZoneID: balancerZone}

@@ -53,7 +53,7 @@ func serves(r *endpoint.RecordSet, o object, speakers []object, kept ...string) 
 			if peer.kind != o.kind || !set.SameKey(r) || peer.target.host != o.target.host {
 				continue
 			}
-			if may = append(may, set.Values...); peer.weight == o.weight && (peer.ttl == o.ttl || o.kind == "service") {
+			if may = append(may, set.Values...); peer.weight == o.weight && (peer.ttl == o.ttl && peer.namespace == o.namespace || o.kind == "service") {
 				must = append(must, set.Values...)
 			}
 			ttlFits = ttlFits || peer.ttl == 0 || peer.ttl == r.TTL

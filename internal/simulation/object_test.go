@@ -32,11 +32,11 @@ const (
 
 // object is a Service or an Ingress. It is a value whose slices are never edited.
 type object struct {
-	kind, name string
-	condition  condition
-	hosts      []endpoint.Name
-	target     target
-	ttl        int64
+	kind, namespace, name string
+	condition             condition
+	hosts                 []endpoint.Name
+	target                target
+	ttl                   int64
 	// setID makes the records weighted.
 	setID    string
 	weight   int64
@@ -57,7 +57,7 @@ func randomTarget(d dice) target {
 		target{host: fmt.Sprint("origin", n, ".example.net")}, target{host: fmt.Sprint("lb", n, balancerSuffix)})
 }
 
-func (o object) resource() string { return o.kind + "/default/" + o.name }
+func (o object) resource() string { return o.kind + "/" + o.namespace + "/" + o.name }
 
 func (o object) String() string {
 	text := fmt.Sprint(o.resource(), " ", o.condition, " ", o.hosts, " -> ", strings.Fields(o.target.v4+" "+o.target.v6+" "+o.target.host))
@@ -107,9 +107,9 @@ func (o object) records(name endpoint.Name) (sets []endpoint.RecordSet) {
 	return sets
 }
 
-// describe adds what a source says about the object.
-func (o object) describe(desired *endpoint.Desired) {
-	origin := &endpoint.Origin{Resource: o.resource(), Source: o.kind, Kind: o.kind, Namespace: "default", Name: o.name}
+// describe returns what a source says about the object.
+func (o object) describe() (desired endpoint.Desired) {
+	origin := &endpoint.Origin{Resource: o.resource(), Source: o.kind, Kind: o.kind, Namespace: o.namespace, Name: o.name}
 	outcomes := map[condition]endpoint.Outcome{nameless: endpoint.Pending, invalid: endpoint.Invalid, flawed: endpoint.Invalid, paused: endpoint.Paused}
 	if outcome, ok := outcomes[o.condition]; ok {
 		desired.Problems = append(desired.Problems, endpoint.Problem{Origin: origin, Outcome: outcome, Detail: string(o.condition)})
@@ -130,6 +130,7 @@ func (o object) describe(desired *endpoint.Desired) {
 			desired.Endpoints = append(desired.Endpoints, &base)
 		}
 	}
+	return desired
 }
 
 // view is one answer of a cluster's source.
@@ -142,9 +143,16 @@ type view struct {
 	idle bool
 }
 
-func (v *view) desired() (desired endpoint.Desired) {
+// desired hands out the same pointers for an object that has not changed, as a real source does.
+// The plan takes that as leave to skip its names.
+func (v *view) desired(cache map[string]endpoint.Desired) (desired endpoint.Desired) {
 	for _, o := range v.objects {
-		o.describe(&desired)
+		key := o.String()
+		if _, ok := cache[key]; !ok {
+			cache[key] = o.describe()
+		}
+		desired.Endpoints = append(desired.Endpoints, cache[key].Endpoints...)
+		desired.Problems = append(desired.Problems, cache[key].Problems...)
 	}
 	for _, kind := range v.outages {
 		desired.Outages = append(desired.Outages, endpoint.Outage{Source: kind, ResourcePrefix: kind + "/", Err: errors.New("the watch is broken")})

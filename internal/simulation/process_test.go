@@ -29,8 +29,9 @@ type process struct {
 	abort      context.CancelCauseFunc
 	dead       bool
 
-	views    []*view
-	listings []listing
+	described map[string]endpoint.Desired
+	views     []*view
+	listings  []listing
 	// calls counts the provider calls for which something waits. They have followed each other with
 	// no pause since busySince, so the pass behind any write in flight began no earlier.
 	calls               int
@@ -47,6 +48,7 @@ type listing struct {
 func (c *cluster) start(after time.Duration) {
 	ctx, abort := context.WithCancelCause(context.Background())
 	p := &process{cluster: c, started: time.Now().Add(after), changed: make(chan struct{}, 1), abort: abort}
+	p.described = map[string]endpoint.Desired{}
 	c.process = p
 	if err := p.wire(); err != nil {
 		c.failf("cannot start a controller: %v", err)
@@ -75,10 +77,18 @@ func (p *process) wire() error {
 	}
 	opts := defaultOptions()
 	opts.Log, opts.Interval = log, interval
+	opts.Observe = func(controller.News) { p.locked(p.countPass) }
 	opts.Plan.Policy, opts.Plan.Ownership.OwnerID = p.policy, p.owner
 	opts.Plan.PendingGrace, opts.Plan.DeleteDelay = p.grace, deleteDelay
 	p.controller = controller.New(p, memory, reg, opts)
 	return nil
+}
+
+// countPass catches a loop that never sleeps, which would stop the fake clock for good.
+func (p *process) countPass() {
+	if p.tally["passes and writes"]++; p.tally["passes and writes"] > 2*maxRequests {
+		p.failf("settling: %s makes pass after pass", p.owner)
+	}
 }
 
 func (c *cluster) stop() {
@@ -104,7 +114,7 @@ func (p *process) Endpoints(ctx context.Context) (endpoint.Desired, error) {
 	v := p.view()
 	v.idle = p.idle()
 	p.views = append(p.views, v)
-	return v.desired(), ctx.Err()
+	return v.desired(p.described), ctx.Err()
 }
 
 func (p *process) idle() bool { return p.calls == 0 && p.lastCall.Before(time.Now()) }

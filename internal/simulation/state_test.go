@@ -14,7 +14,7 @@ type state []*content
 // content is what one zone holds.
 type content struct {
 	*emulator.Zone
-	naming naming
+	world *world
 	// records are the A, AAAA and CNAME sets, and data all the others.
 	records, data []*endpoint.RecordSet
 	markers       []marker
@@ -48,7 +48,7 @@ type birth struct {
 // reload brings the world's state up to date after a write to the zone, which is by hand if by is nil.
 func (w *world) reload(z *emulator.Zone, by *process) {
 	index := slices.Index(w.zones, z)
-	c := &content{Zone: z, naming: w.naming}
+	c := &content{Zone: z, world: w}
 	sets := z.Sets()
 	for i := range sets {
 		set := &sets[i]
@@ -130,6 +130,21 @@ func (n naming) reading(m marker, r *endpoint.RecordSet) int {
 	}
 }
 
+// mayMean reports whether the marker could be that of some address record at the name.
+func (n naming) mayMean(m marker, name endpoint.Name) bool {
+	return m.name == name || slices.ContainsFunc([]endpoint.Type{endpoint.A, endpoint.AAAA, endpoint.CNAME, ""}, func(t endpoint.Type) bool {
+		return m.set.Name == n.markerName(name, t)
+	})
+}
+
+// diverted reports whether the marker's object has asked for another name that the marker could
+// mean. It may then be taken for that name's, even if no record is there.
+func (w *world) diverted(m marker, from endpoint.Name) bool {
+	return slices.ContainsFunc(w.names, func(name endpoint.Name) bool {
+		return name != from && w.asked[wish{m.owner, m.resource, name}] && w.naming.mayMean(m, name)
+	})
+}
+
 // claim is a marker that can be read as owning a record.
 type claim struct {
 	marker
@@ -146,14 +161,14 @@ func (s state) claims(zone string, r *endpoint.RecordSet) (claims []claim) {
 			continue
 		}
 		for _, m := range z.markers {
-			c := claim{marker: m, rank: z.naming.reading(m, r)}
+			c := claim{marker: m, rank: z.world.naming.reading(m, r)}
 			if c.rank == unrelated {
 				continue
 			} else if z != home {
 				c.rank = inParent
 			}
 			for _, other := range z.records {
-				if (other.Name != r.Name || z != home) && z.naming.reading(m, other) != unrelated {
+				if (other.Name != r.Name || z != home) && z.world.naming.reading(m, other) != unrelated {
 					c.others = append(c.others, other)
 				}
 			}
@@ -187,7 +202,7 @@ func (s state) settles(zone string, c claim, r *endpoint.RecordSet, v *view) boo
 // surely reports whether the record is the owner's beyond any doubt.
 func (s state) surely(zone string, r *endpoint.RecordSet, owner string) bool {
 	claims := s.claims(zone, r)
-	return slices.ContainsFunc(claims, func(c claim) bool { return len(c.others) == 0 }) &&
+	return slices.ContainsFunc(claims, func(c claim) bool { return len(c.others) == 0 && !s.zone(zone).world.diverted(c.marker, r.Name) }) &&
 		!slices.ContainsFunc(claims, func(c claim) bool { return c.owner != owner })
 }
 
@@ -195,7 +210,7 @@ func (s state) surely(zone string, r *endpoint.RecordSet, owner string) bool {
 func (s state) explained(zone string, m marker) bool {
 	for _, z := range s {
 		for _, r := range z.records {
-			if (z.ID() == zone || r.Name == z.Name()) && z.naming.reading(m, r) != unrelated {
+			if (z.ID() == zone || r.Name == z.Name()) && z.world.naming.reading(m, r) != unrelated {
 				return true
 			}
 		}
@@ -207,11 +222,8 @@ func (s state) explained(zone string, m marker) bool {
 func (w *world) orphaned(m marker, zone string, v *view) bool {
 	for _, name := range w.names {
 		wanted := slices.ContainsFunc(v.objects, func(o object) bool { return slices.Contains(o.hosts, name) })
-		meant := m.name == name || slices.ContainsFunc([]endpoint.Type{endpoint.A, endpoint.AAAA, endpoint.CNAME, ""}, func(t endpoint.Type) bool {
-			return m.set.Name == w.naming.markerName(name, t)
-		})
 		for _, z := range w.state {
-			if meant && (z.ID() == zone || z.Name() == name) && (wanted || z.occupied(name)) {
+			if w.naming.mayMean(m, name) && (z.ID() == zone || z.Name() == name) && (wanted || z.occupied(name)) {
 				return false
 			}
 		}
@@ -241,7 +253,9 @@ func (s state) contested(zone string, wanted *endpoint.RecordSet, owner string) 
 	// Nothing can stand beside a CNAME, so only a bare marker that goes with its record is no obstacle.
 	if wanted.Type == endpoint.CNAME && slices.ContainsFunc(z.data, func(set *endpoint.RecordSet) bool {
 		return set.Name == wanted.Name && !slices.ContainsFunc(z.at(set.Name), func(r *endpoint.RecordSet) bool {
-			return slices.ContainsFunc(s.marks(zone, r, owner), func(c claim) bool { return c.set == set && len(set.Values) == 1 && len(c.others) == 0 })
+			return len(set.Values) == 1 && slices.ContainsFunc(s.marks(zone, r, owner), func(c claim) bool {
+				return c.set == set && len(c.others) == 0 && !z.world.diverted(c.marker, r.Name)
+			})
 		})
 	}) {
 		return true
