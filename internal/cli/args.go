@@ -12,8 +12,11 @@ import (
 	"github.com/alecthomas/kingpin/v2"
 )
 
-// maxArgumentFiles stops a file that includes itself.
-const maxArgumentFiles = 100
+const (
+	keyFlag = "txt-encrypt-aes-key"
+	// maxArgumentFiles stops a file that includes itself.
+	maxArgumentFiles = 100
+)
 
 // settings are the values that were given for the controller's flags, by name and as typed.
 type settings map[string][]string
@@ -96,6 +99,9 @@ func (p *parser) normalize(args []string) (plain []string, err error) {
 		switch {
 		case arg == "--":
 			return append(plain, args[i:]...), nil
+		case strings.Contains(value, "--"+keyFlag):
+			// As part of an owner id, the key would even be published.
+			return nil, fmt.Errorf("--%s shares an argument with another flag: give each its own", keyFlag)
 		case f == nil && strings.HasPrefix(arg, "--"):
 			return nil, unknownFlag(name, known)
 		case f == nil:
@@ -188,7 +194,7 @@ func hideSecrets(err error, args []string) error {
 			continue
 		}
 		secret := match[1]
-		if secret == "" && i+1 < len(args) && !strings.HasPrefix(args[i+1], "--") {
+		if secret == "" && i+1 < len(args) && (arg == "--"+keyFlag || !strings.HasPrefix(args[i+1], "--")) {
 			secret = strings.TrimPrefix(args[i+1], "@")
 		}
 		if secret = strings.Trim(secret, "= "); len(secret) >= 8 {
@@ -221,7 +227,8 @@ func chooseCommand(args []string) (command, []string, error) {
 	for i := 0; i < len(args); i++ {
 		if strings.HasPrefix(args[i], "-") {
 			f := shared.find(strings.TrimPrefix(strings.TrimPrefix(args[i], "--"), "no-"))
-			if !strings.Contains(args[i], "=") && (f == nil || !f.isBool()) {
+			isSwitch := f != nil && f.isBool() || hasAny(args[i:i+1], "-h", "--help", "--help-all", "--help-long", "--version")
+			if !isSwitch && !strings.Contains(args[i], "=") {
 				i++
 			}
 			continue

@@ -23,3 +23,5 @@
 // [invocation.borrowDeployment] does both for a Deployment of external-dns.
 // [invocation.findController] reaches the running controller, whose answers [invocation.listenForCommands] wires.
 package cli
+
+//go:generate go test -run ^TestReference$ . -write-docs

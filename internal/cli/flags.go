@@ -127,7 +127,7 @@ func (c *config) ownershipFlags(g *group) {
 	g.text(&markers.Suffix, "txt-suffix=SUFFIX", "Text after the first label of a marker's name, instead of a prefix. It may hold %{record_type}.")
 	g.text(&markers.WildcardReplacement, "txt-wildcard-replacement=LABEL", "What stands for * in the name of a wildcard's marker.")
 	g.toggle(&markers.Encrypt, "txt-encrypt-enabled", "Encrypt new markers.")
-	g.text(&markers.AESKey, "txt-encrypt-aes-key=KEY", "The key of encrypted markers: 32 bytes, raw or in base64. Best given in the environment.")
+	g.text(&markers.AESKey, keyFlag+"=KEY", "The key of encrypted markers: 32 bytes, raw or in base64. Best given in the environment.")
 	g.text(&o.Ownership.MigrateFrom, "migrate-from-txt-owner=ID", "Take over this owner's names where the cluster wants them. Its other names stay as they are.")
 	list(g, &o.Ownership.Adopt, "adopt=NAME", endpoint.ParseName, "Let this name, or with *.DOMAIN all below it, take over records that have no owner.")
 	g.texts(&o.Ownership.AllowTakeFrom, "allow-take-from=ID", "Owners from which an object may take its names with zonekeel.io/take-from.")
