@@ -37,10 +37,8 @@ func (c *commit) objection(v *view, holder string, old, now *endpoint.RecordSet)
 		return doubt
 	}
 	unwanted := c.unwantedFor(holder, old)
-	// A member of a pool that has no address drops out while another has one.
-	pooled := slices.ContainsFunc(speakers, func(s object) bool { return s.kind == o.kind && s.setID == old.Routing.ID() })
 	switch {
-	case c.after.waits(v, c.zone, holder, old) && unwanted < c.grace && !pooled:
+	case c.after.waits(v, c.zone, holder, old) && unwanted < c.grace:
 		return "its object waits for an address, and its grace period has not run out"
 	case replaced:
 		return ""
@@ -76,10 +74,12 @@ func (s state) wants(v *view, zone, holder string, r *endpoint.RecordSet) bool {
 		slices.ContainsFunc(o.records(r.Name), func(set endpoint.RecordSet) bool { return set.SameKey(r) })
 }
 
-// waits reports whether the record's object has no address for it.
+// waits reports whether the record's object has no address for it. A member of a pool does not
+// wait, but drops out, while another has one.
 func (s state) waits(v *view, zone, holder string, r *endpoint.RecordSet) bool {
 	return slices.ContainsFunc(v.objects, func(o object) bool {
-		return (holder == "" || o.resource() == holder) &&
+		pooled := slices.ContainsFunc(s.speakers(v, zone, r.Name), func(peer object) bool { return peer.kind == o.kind && peer.setID == r.Routing.ID() })
+		return (holder == "" || o.resource() == holder) && !pooled &&
 			(o.condition == nameless || o.condition == blank && o.setID == r.Routing.ID() && s.places(o, r.Name, s.zone(zone)))
 	})
 }

@@ -34,6 +34,8 @@ func (w *world) committed(batch emulator.Commit) {
 	for _, change := range batch.Changes {
 		w.logf("\t%s", change)
 	}
+	// What the writer has written it remembers, but that is no read.
+	defer func() { p.listings = append(p.listings, listing{zone: c.zone, state: c.after}) }()
 	c.checkOtherData()
 	c.checkMarkers()
 	for _, old := range c.before.zone(c.zone).records {
@@ -79,12 +81,15 @@ func (c *commit) owning(r *endpoint.RecordSet, states ...state) (markers []marke
 // name casts no doubt on it, since the writer may not have come across that record yet.
 func (c *commit) settled(s state, mark claim, r *endpoint.RecordSet) bool {
 	return slices.ContainsFunc(s.claims(c.zone, r), func(same claim) bool {
-		same.others = slices.DeleteFunc(same.others, func(other *endpoint.RecordSet) bool {
-			b := c.births[keyOf(c.zone, other)]
-			return b.by != c.process && b.at.After(c.started)
-		})
+		same.others = slices.DeleteFunc(same.others, c.mayBeUnseen)
 		return same.same(mark.marker) && slices.ContainsFunc(c.recent, func(v *view) bool { return s.settles(c.zone, same, r, v) })
 	})
+}
+
+// mayBeUnseen reports whether others have created the record since the writer started.
+func (c *commit) mayBeUnseen(r *endpoint.RecordSet) bool {
+	b := c.births[keyOf(c.zone, r)]
+	return b.by != c.process && b.at.After(c.started)
 }
 
 // checkOtherData makes sure that beside address records only the writer's markers come and go.
@@ -170,9 +175,8 @@ func (c *commit) checkDelete(old *endpoint.RecordSet) {
 		// A marker in a parent zone follows in a batch of its own, and may be a child zone's too.
 		sameZone := slices.ContainsFunc(c.after.zone(c.zone).markers, left.same) &&
 			!slices.ContainsFunc(c.after, func(z *content) bool { return z.Name() == old.Name && z.Name().Below(c.after.zone(c.zone).Name()) })
-		needed := c.after.explained(c.zone, left.marker) || c.everSeen(func(s state) bool {
-			return slices.ContainsFunc(s.claims(c.zone, old), func(o claim) bool { return o.same(left.marker) && len(o.others) > 0 })
-		})
+		needed := c.after.explained(c.zone, left.marker) ||
+			slices.ContainsFunc(c.names, func(name endpoint.Name) bool { return name != old.Name && c.naming.mayMean(left.marker, name) })
 		if left.owner == c.owner && sameZone && !needed {
 			c.failf("atomicity: %s deleted %s and left its marker %s", c.owner, old, left.set)
 		}
@@ -217,7 +221,7 @@ func (c *commit) checkBystander(r *endpoint.RecordSet) {
 	if c.after.surely(c.zone, r, c.owner) && len(c.owning(r, c.read...)) == 0 {
 		c.failf("ownership: %s marked a record that was not its own: %s", c.owner, r)
 	}
-	if slices.ContainsFunc(c.before.marks(c.zone, r, c.owner), func(m claim) bool { return len(m.others) == 0 && c.touches(m.set) }) {
+	if !c.mayBeUnseen(r) && slices.ContainsFunc(c.before.marks(c.zone, r, c.owner), func(m claim) bool { return m.clear && c.touches(m.set) }) {
 		c.checkChange(r, r)
 	}
 }

@@ -84,7 +84,7 @@ func (w *world) unsettled() string {
 				}
 			}
 			for _, m := range z.markers {
-				if m.owner == c.owner && w.policy == plan.Sync && w.orphaned(m, z.ID(), v) && !w.mayKeepOrphan(v, m) {
+				if m.owner == c.owner && w.policy == plan.Sync && w.orphaned(m, z.ID(), v) && !c.mayKeepOrphan(v, z, m) {
 					return fmt.Sprintf("an orphan marker is left in %s: %s", z.ID(), m.set)
 				}
 			}
@@ -93,10 +93,18 @@ func (w *world) unsettled() string {
 	return ""
 }
 
-// mayKeepOrphan allows the marker of an unknown object to wait, as its record would.
-func (w *world) mayKeepOrphan(v *view, m marker) bool {
-	o, _ := v.find(m.resource)
-	return v.doubt(m.resource) != "" || w.grace == plan.Forever && (o.condition == blank || o.condition == nameless)
+// mayKeepOrphan allows a marker to wait while its object is unknown, or is kept from one of its
+// names. That is what a mistaken prefix looks like, and the marker is then the way back.
+func (c *cluster) mayKeepOrphan(v *view, z *content, m marker) bool {
+	return slices.ContainsFunc(v.objects, func(o object) bool {
+		return (m.resource == "" || m.resource == o.resource()) && (o.condition != healthy || c.state.cnameAtApex(o) ||
+			slices.ContainsFunc(o.hosts, func(name endpoint.Name) bool { return z.occupied(name) && c.state.hinders(z.ID(), o, name, c.owner) }))
+	})
+}
+
+// cnameAtApex reports a bad value that only the zones reveal.
+func (s state) cnameAtApex(o object) bool {
+	return o.target.isCNAME() && slices.ContainsFunc(s, func(z *content) bool { return s.places(o, z.Name(), z) })
 }
 
 // site is one name in one zone, as one cluster wants it.
@@ -133,6 +141,8 @@ func (s *site) complaint() string {
 		s.tally["records compared"]++
 		switch {
 		case s.anyHolder(r, stuck):
+		case s.restored[keyOf(s.zone.ID(), r)] && !s.anyHolder(r, s.speaks):
+			// What comes back after a delete is taken for a second writer's, and held.
 		case !justified(s.speakers, r):
 			return fmt.Sprint("no object asks for ", r)
 		case !s.anyHolder(r, func(holder string) bool { return holder == "" || s.speaks(holder) }):
@@ -172,8 +182,7 @@ func (s *site) mayKeep(holder string) bool {
 		case placed && s.state.hinders(s.zone.ID(), o, s.name, s.owner):
 			return true
 		default:
-			// A CNAME at an apex is a bad value like any other.
-			return held && o.target.isCNAME() && slices.ContainsFunc(s.state, func(z *content) bool { return s.state.places(o, z.Name(), z) })
+			return held && s.state.cnameAtApex(o)
 		}
 	})
 }
@@ -200,7 +209,10 @@ func (s *site) hasOldAlias(twin endpoint.RecordSet) bool {
 // excused reports whether something that may stay stands in the object's way.
 func (s *site) excused(o object, kept []*endpoint.RecordSet) bool {
 	wanted := &o.records(s.name)[0]
-	return s.state.hinders(s.zone.ID(), o, s.name, s.owner) ||
+	// A pool stands or falls as a whole.
+	return slices.ContainsFunc(s.speakers, func(peer object) bool {
+		return peer.kind == o.kind && peer.setID == o.setID && s.state.hinders(s.zone.ID(), peer, s.name, s.owner)
+	}) ||
 		slices.ContainsFunc(kept, func(r *endpoint.RecordSet) bool { return clash(r, wanted) && !s.updatable(r, o) }) ||
 		s.beaten(o)
 }

@@ -151,6 +151,8 @@ type claim struct {
 	rank int
 	// others are the records at other names that it can be read as owning.
 	others []*endpoint.RecordSet
+	// clear says that it cannot be taken for the marker of anything else.
+	clear bool
 }
 
 // claims returns the markers in the record's zone, and for an apex also in its parent zone.
@@ -172,6 +174,9 @@ func (s state) claims(zone string, r *endpoint.RecordSet) (claims []claim) {
 					c.others = append(c.others, other)
 				}
 			}
+			c.clear = len(c.others) == 0 && !z.world.diverted(m, r.Name) && !slices.ContainsFunc(z.data, func(set *endpoint.RecordSet) bool {
+				return (set.Name != r.Name || z != home) && m.set.Name == z.world.naming.markerName(set.Name, "") && z.occupied(set.Name)
+			})
 			claims = append(claims, c)
 		}
 	}
@@ -195,14 +200,16 @@ func (s state) settles(zone string, c claim, r *endpoint.RecordSet, v *view) boo
 		ruledOut := slices.ContainsFunc(s.claims(zone, other), func(o claim) bool {
 			return !o.same(c.marker) && (o.owner != c.owner || o.resource != c.resource)
 		})
-		return v.asks(c.resource, other.Name) || !ruledOut
+		// external-dns gives nested private zones a copy each of one record, under one marker.
+		isCopy := c.rank == inParent && s.zone(zone).Private() && other.Equal(r)
+		return !isCopy && (v.asks(c.resource, other.Name) || !ruledOut)
 	})
 }
 
 // surely reports whether the record is the owner's beyond any doubt.
 func (s state) surely(zone string, r *endpoint.RecordSet, owner string) bool {
 	claims := s.claims(zone, r)
-	return slices.ContainsFunc(claims, func(c claim) bool { return len(c.others) == 0 && !s.zone(zone).world.diverted(c.marker, r.Name) }) &&
+	return slices.ContainsFunc(claims, func(c claim) bool { return c.clear }) &&
 		!slices.ContainsFunc(claims, func(c claim) bool { return c.owner != owner })
 }
 
@@ -253,9 +260,7 @@ func (s state) contested(zone string, wanted *endpoint.RecordSet, owner string) 
 	// Nothing can stand beside a CNAME, so only a bare marker that goes with its record is no obstacle.
 	if wanted.Type == endpoint.CNAME && slices.ContainsFunc(z.data, func(set *endpoint.RecordSet) bool {
 		return set.Name == wanted.Name && !slices.ContainsFunc(z.at(set.Name), func(r *endpoint.RecordSet) bool {
-			return len(set.Values) == 1 && slices.ContainsFunc(s.marks(zone, r, owner), func(c claim) bool {
-				return c.set == set && len(c.others) == 0 && !z.world.diverted(c.marker, r.Name)
-			})
+			return len(set.Values) == 1 && slices.ContainsFunc(s.marks(zone, r, owner), func(c claim) bool { return c.set == set && c.clear })
 		})
 	}) {
 		return true

@@ -42,9 +42,10 @@ type world struct {
 	mu   sync.Mutex // guards all below and the clusters, and is held while the emulator serves a request
 	dice dice
 	// state is replaced, never edited.
-	state   state
-	markers map[string]label
-	births  map[recordKey]birth
+	state    state
+	markers  map[string]label
+	births   map[recordKey]birth
+	restored map[recordKey]bool
 	// asked has every wish that a source has ever reported.
 	asked map[wish]bool
 	// protected lift the protections, and dropped put back the records that a hand dropped.
@@ -73,7 +74,7 @@ func newWorld(seed uint64) *world {
 	d := newDice(seed, 0)
 	w := &world{
 		dice: d, began: time.Now(), failed: make(chan struct{}), markers: map[string]label{}, births: map[recordKey]birth{},
-		asked: map[wish]bool{}, tally: tally{"seeds": 1},
+		asked: map[wish]bool{}, restored: map[recordKey]bool{}, tally: tally{"seeds": 1},
 		naming: randomNaming(d), policy: plan.Sync, grace: pick(d, shortGrace, shortGrace, plan.Forever),
 		faultRate: pick(d, 0, 0.1, 0.2, 0.35), meddleRate: pick(d, 0, 0.1, 0.25),
 		server: emulator.New(emulator.Options{FirstErrorOnly: d.chance(0.5), MessagesEnvelope: d.chance(0.5), SortUnescaped: d.chance(0.5)}),
