@@ -84,10 +84,9 @@ func (inv *invocation) greet() {
 }
 
 func (inv *invocation) once(ctx context.Context, a *assembly) error {
-	err := a.controller.Once(ctx)
-	if ctx.Err() != nil {
-		inv.log.Warn("Stopped by a signal: the zones may not be up to date")
-		return nil
+	if err := a.controller.Once(ctx); ctx.Err() == nil {
+		return err
 	}
-	return err
+	inv.log.Warn("Stopped by a signal: the zones may not be up to date")
+	return nil
 }

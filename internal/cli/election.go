@@ -78,7 +78,8 @@ func (inv *invocation) lead(ctx context.Context, c *controller.Controller, elect
 	err := elector.Acquire(ctx)
 	stopWaiting()
 	standby.Wait()
-	if err == nil {
+	won := err == nil
+	if won {
 		inv.log.WithField("identity", elector.Identity).Info("Leading")
 		if err := runHolding(ctx, c, elector); err != nil {
 			return err
@@ -87,7 +88,7 @@ func (inv *invocation) lead(ctx context.Context, c *controller.Controller, elect
 		return err
 	}
 	// A standby tries too: its last claim may have landed as it was cancelled.
-	if err := elector.Release(context.WithoutCancel(ctx)); err != nil {
+	if err := elector.Release(context.WithoutCancel(ctx)); err != nil && won {
 		inv.log.WithError(err).Warn("The Lease was not released, so the next leader waits for it to expire")
 	}
 	return nil
