@@ -28,12 +28,11 @@ func (c *commit) objection(v *view, holder string, old, now *endpoint.RecordSet)
 	if replaced && (holder == "" || slices.ContainsFunc(speakers, func(s object) bool { return s.resource() == holder })) {
 		return ""
 	}
+	// Others may join the record, as long as it keeps its values and its holder.
+	if now != nil && keepsTargets(old, now) && slices.ContainsFunc(c.after.marks(c.zone, now, c.owner), func(m claim) bool { return m.resource == holder }) {
+		return ""
+	}
 	if doubt := v.doubt(holder); doubt != "" {
-		// Others may join the pool, as long as the record keeps its values and its holder.
-		if now != nil && now.Alias == nil && old.Alias == nil && subset(meanings(old.Values), meanings(now.Values)) &&
-			slices.ContainsFunc(c.after.marks(c.zone, now, c.owner), func(m claim) bool { return m.resource == holder }) {
-			return ""
-		}
 		return doubt
 	}
 	unwanted := c.unwantedFor(holder, old)
@@ -49,6 +48,13 @@ func (c *commit) objection(v *view, holder string, old, now *endpoint.RecordSet)
 	default:
 		return ""
 	}
+}
+
+func keepsTargets(old, now *endpoint.RecordSet) bool {
+	if old.Alias != nil || now.Alias != nil {
+		return old.Alias != nil && now.Alias != nil && *old.Alias == *now.Alias
+	}
+	return subset(meanings(old.Values), meanings(now.Values))
 }
 
 // doubt says why the records of an object stay with no time limit. Those of a marker that names no

@@ -65,10 +65,11 @@ func (c *commit) touches(set *endpoint.RecordSet) bool {
 	return slices.ContainsFunc(c.changes, func(change emulator.Change) bool { return change.Set.SameKey(set) })
 }
 
-// owning returns the markers by which the record was the writer's in any of the states.
+// owning returns the markers by which the record was the writer's in any of the states. The marker
+// itself must be there. What stands around it may be as the writer remembers it.
 func (c *commit) owning(r *endpoint.RecordSet, states ...state) (markers []marker) {
 	for _, s := range states {
-		for _, mark := range s.marks(c.zone, r, c.owner) {
+		for _, mark := range s.claims(c.zone, r) {
 			if c.settled(s, mark, r) || c.everSeen(func(seen state) bool { return c.settled(seen, mark, r) }) {
 				markers = append(markers, mark.marker)
 			}
@@ -77,12 +78,13 @@ func (c *commit) owning(r *endpoint.RecordSet, states ...state) (markers []marke
 	return markers
 }
 
-// settled reports whether the marker owns r in the state. A record that others have put at another
-// name casts no doubt on it, since the writer may not have come across that record yet.
+// settled reports whether the marker makes r the writer's in the state. A record at another name
+// casts no doubt on that if the writer may not have come across it, or has created r itself.
 func (c *commit) settled(s state, mark claim, r *endpoint.RecordSet) bool {
-	return slices.ContainsFunc(s.claims(c.zone, r), func(same claim) bool {
+	return slices.ContainsFunc(s.marks(c.zone, r, c.owner), func(same claim) bool {
 		same.others = slices.DeleteFunc(same.others, c.mayBeUnseen)
-		return same.same(mark.marker) && slices.ContainsFunc(c.recent, func(v *view) bool { return s.settles(c.zone, same, r, v) })
+		return same.same(mark.marker) && (c.births[keyOf(c.zone, r)].by == c.process ||
+			slices.ContainsFunc(c.recent, func(v *view) bool { return s.settles(c.zone, same, r, v) }))
 	})
 }
 
@@ -124,9 +126,7 @@ func (c *commit) checkMarkers() {
 
 // checkNeeded catches a comparison by spelling, which would rewrite the record after every audit.
 func (c *commit) checkNeeded(old, now *endpoint.RecordSet) {
-	was, is := meanings(old.Values), meanings(now.Values)
-	sameAlias := old.Alias == nil && now.Alias == nil || old.Alias != nil && now.Alias != nil && *old.Alias == *now.Alias
-	if old.TTL == now.TTL && sameAlias && old.Routing.String() == now.Routing.String() && subset(was, is) && subset(is, was) {
+	if old.TTL == now.TTL && old.Routing.String() == now.Routing.String() && keepsTargets(old, now) && keepsTargets(now, old) {
 		c.failf("settling: %s rewrote a record that was right: %s", c.owner, old)
 	}
 }

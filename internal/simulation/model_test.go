@@ -160,9 +160,13 @@ func (s *site) speaks(resource string) bool {
 	return slices.ContainsFunc(s.speakers, func(o object) bool { return o.resource() == resource })
 }
 
+// beaten reports whether a rival has the name, or holds one address family of it.
 func (s *site) beaten(o object) bool {
 	return slices.ContainsFunc(s.speakers, func(rival object) bool {
-		return rival.resource() != o.resource() && clash(&rival.records(s.name)[0], &o.records(s.name)[0]) && s.published(rival)
+		holds := slices.ContainsFunc(s.zone.at(s.name), func(r *endpoint.RecordSet) bool {
+			return !serves(r, o, s.speakers) && s.anyHolder(r, func(holder string) bool { return holder == rival.resource() })
+		})
+		return rival.resource() != o.resource() && clash(&rival.records(s.name)[0], &o.records(s.name)[0]) && (holds || s.published(rival))
 	})
 }
 
