@@ -1,0 +1,106 @@
+package main
+
+import (
+	"sync"
+	"time"
+
+	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/emulator"
+)
+
+// observer follows the emulator through its hooks, so that timing involves no polling.
+type observer struct {
+	mu          sync.Mutex
+	requests    int
+	lastRequest time.Time
+	// asked has every name that a goal has had, and stray one that was written although none had it.
+	asked map[endpoint.Name]bool
+	stray endpoint.Name
+	goal  *goal
+}
+
+// goal is a set of names that are to reach Route 53. It may be read once reached is closed.
+type goal struct {
+	waiting map[endpoint.Name]check
+	reached chan struct{}
+
+	began  time.Time
+	before int
+	// took and requests run from the setting of the goal to the write that met it.
+	took     time.Duration
+	requests int
+}
+
+// check tells whether the record sets at a name are as wanted.
+type check func([]endpoint.RecordSet) bool
+
+func published(services ...service) map[endpoint.Name]check {
+	checks := map[endpoint.Name]check{}
+	for _, s := range services {
+		checks[s.hostname()] = func(sets []endpoint.RecordSet) bool {
+			aliases := 0
+			for _, set := range sets {
+				if set.Alias != nil && set.Alias.Target == s.target() {
+					aliases++
+				}
+			}
+			return aliases == 2
+		}
+	}
+	return checks
+}
+
+func observe(aws *emulator.Server) *observer {
+	o := &observer{asked: map[endpoint.Name]bool{}}
+	aws.OnRequest(o.onRequest)
+	aws.OnCommit(o.onCommit)
+	return o
+}
+
+// expect starts the clock.
+func (o *observer) expect(checks map[endpoint.Name]check) *goal {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for name := range checks {
+		o.asked[name] = true
+	}
+	o.goal = &goal{waiting: checks, reached: make(chan struct{}), began: time.Now(), before: o.requests}
+	return o.goal
+}
+
+func (o *observer) onRequest(emulator.Request) emulator.Fault {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.requests, o.lastRequest = o.requests+1, time.Now()
+	return emulator.NoFault
+}
+
+func (o *observer) onCommit(commit emulator.Commit) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	g := o.goal
+	for _, change := range commit.Changes {
+		name := change.Set.Name
+		if change.Set.Type.IsAddress() && !o.asked[name] {
+			o.stray = name
+		}
+		if met := g.waiting[name]; met != nil && met(commit.After.At(name)) {
+			if delete(g.waiting, name); len(g.waiting) == 0 {
+				g.took, g.requests = time.Since(g.began), o.requests-g.before
+				close(g.reached)
+			}
+		}
+	}
+}
+
+func (o *observer) traffic() (requests int, last time.Time) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.requests, o.lastRequest
+}
+
+func (o *observer) strayName() endpoint.Name {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.stray
+}
