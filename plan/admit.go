@@ -267,9 +267,15 @@ func (d *decision) obstacleIn(o *offer, w *want, r *record) obstacle {
 // stillWantedByHolder reports a record that a weaker offer holds and wants, as when two objects
 // have one address family each.
 func (d *decision) stillWantedByHolder(o *offer, r *record) bool {
-	return r.id() == o.id() && !o.includes(r.holder()) && o.standing.holdsKey && slices.ContainsFunc(d.group.claims, func(e *endpoint.Endpoint) bool {
-		return e.Origin.Resource == r.holder() && e.Pending == "" && e.Routing.ID() == r.id() && akin(e.Type, r.set.Type) &&
-			!outranks(o, e.Origin) && (e.Type != endpoint.CNAME || !slices.Equal(e.Targets, o.lead().Targets))
+	return o.standing.holdsName && !o.includes(r.holder()) && slices.ContainsFunc(d.group.claims, func(e *endpoint.Endpoint) bool {
+		if e.Origin.Resource != r.holder() || e.Routing.ID() != r.id() || !akin(e.Type, r.set.Type) || outranks(o, e.Origin) {
+			return false
+		}
+		if r.id() != o.id() {
+			// Siblings that change their routing together make way for each other.
+			return e.Routing.Kind() == r.set.Routing.Kind() && e.Routing.Excludes(o.lead().Routing)
+		}
+		return e.Type != endpoint.CNAME || !slices.Equal(e.Targets, o.lead().Targets)
 	})
 }
 

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/zonekeel/zonekeel/endpoint"
@@ -77,6 +78,7 @@ func (d *decision) change() endpoint.Change {
 	}
 	if len(c.Records) > 0 {
 		d.moveMarkers(&c)
+		d.addAssumptions(&c)
 	}
 	return c
 }
@@ -161,11 +163,7 @@ func (d *decision) moveMarkers(c *endpoint.Change) {
 	for i := range d.records {
 		r := &d.records[i]
 		switch {
-		case r.carrier:
-		case changed(r.set):
-			if r.marker != nil && r.marker.parent != nil {
-				c.Assumes = append(c.Assumes, r.marker.parent.assume(r.marker.Set.Name, false))
-			}
+		case r.carrier || changed(r.set):
 		case r.ours && r.marker != nil && d.inTheWay(r.marker):
 			edit := endpoint.Edit{Old: r.set, New: r.set}
 			c.Records = append(c.Records, endpoint.RecordChange{Edit: edit, Origin: d.originOf(r), Resource: r.holder(), Markers: d.markersToOwn(edit)})
@@ -177,6 +175,21 @@ func (d *decision) moveMarkers(c *endpoint.Change) {
 		if m := &d.markers[i]; d.atOurDisposal(m) && (d.inTheWay(m) || d.spent(m, c, staying)) {
 			c.Drop = append(c.Drop, m.Marker)
 		}
+	}
+}
+
+// addAssumptions has those things read again that the change relies on and its edits would not catch.
+func (d *decision) addAssumptions(c *endpoint.Change) {
+	for _, rc := range c.Records {
+		if rc.Old == nil {
+			continue
+		}
+		if m := d.withKey(rc.Old).marker; m != nil && !slices.Contains(c.Drop, m.Marker) {
+			c.Assumes = append(c.Assumes, cmp.Or(m.parent, d.zonePlanner).assume(m.Set.Name, false))
+		}
+	}
+	if slices.ContainsFunc(c.Drop, func(m *endpoint.Marker) bool { return d.couldOwn(m, d.name) == nil }) {
+		c.Assumes = append(c.Assumes, d.assume(d.name, true)) // as for any orphan
 	}
 }
 

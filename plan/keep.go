@@ -94,10 +94,11 @@ func (d *decision) firmKeep(r *record) *keep {
 	if holder == "" {
 		return nil
 	}
-	if p := d.unknown.byResource[holder]; p != nil && (p.Outcome != endpoint.Pending || d.inGrace(r)) {
+	outage := d.unknown.outageOf(holder)
+	if p := d.unknown.byResource[holder]; p != nil && (p.Outcome != endpoint.Pending || outage == nil && d.inGrace(r)) {
 		return keepFor(p, true)
 	}
-	if outage := d.unknown.outageOf(holder); outage != nil {
+	if outage != nil {
 		k := keepInOutage(r, outage)
 		k.firm = true
 		return k
@@ -149,7 +150,7 @@ func (d *decision) overrides(o *offer, r *record) bool {
 	case o.includes(k.origin.Resource):
 		return d.supersedes(o, r)
 	default:
-		return outranks(o, k.origin) || k.outcome == endpoint.Pending && (!k.firm || inPool(o, &o.wants[0], r))
+		return outranks(o, k.origin) || k.outcome == endpoint.Pending && (!k.firm && r.holder() != "" || inPool(o, &o.wants[0], r))
 	}
 }
 
