@@ -1,21 +1,13 @@
 package cli
 
-import (
-	"math"
-	"runtime/debug"
-)
+import "runtime/debug"
 
-// The garbage collector's settings, unless GOGC and GOMEMLIMIT give others.
-const (
-	gcPercent   = 100
-	memoryLimit = math.MaxInt64
-)
+// gcPercent trades a little CPU for memory. Nearly all of the heap is remembered zones and objects,
+// and a pass makes little garbage, so Go's default would mostly reserve room that nothing needs.
+const gcPercent = 50
 
 func tuneGC(env environment) {
 	if env("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
-	}
-	if env("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(memoryLimit)
 	}
 }
