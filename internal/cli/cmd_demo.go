@@ -178,9 +178,9 @@ func (d *demonstration) guide(inv *invocation, a *assembly, dns string, listener
 		guide.Page = listener.Addr().String()
 	}
 	if d.files != nil {
-		guide.Edit = "an edit of the manifests; give a load balancer its status, or the object a target annotation"
+		guide.Edit = "edit the manifests (a load balancer is Pending until it has a status or a target annotation)"
 	} else if a.cluster != nil {
-		guide.Edit = "a change in the cluster"
+		guide.Edit = "change an object in the cluster"
 	}
 	return guide
 }

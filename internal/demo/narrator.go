@@ -135,10 +135,14 @@ func printChanges(p *report.Printer, written []controller.ZoneChange) {
 // printProblems leaves out the verdicts that have been overtaken since.
 func printProblems(p *report.Printer, news controller.News, current []endpoint.Verdict) {
 	var problems []report.Verdict
+	told := map[report.Verdict]bool{}
 	for _, t := range news.Transitions {
 		i, found := slices.BinarySearchFunc(current, t.Verdict, func(a, b endpoint.Verdict) int { return endpoint.CompareClaims(&a, &b) })
 		if found && current[i].Outcome == t.Outcome && report.SeverityOf(t.Outcome) != report.Fine {
-			problems = append(problems, report.NewVerdict(&t.Verdict))
+			v := report.NewVerdict(&t.Verdict)
+			if v.ZoneID = ""; !told[v] { // zones of one name mostly agree
+				problems, told[v] = append(problems, v), true
+			}
 		}
 	}
 	for i, v := range problems {

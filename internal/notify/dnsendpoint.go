@@ -82,6 +82,8 @@ func (s *statuses) namespaces() []string {
 
 // list reads the DNSEndpoints once.
 func (s *statuses) list(ctx context.Context) (objects []*dnsEndpoint, err error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
 	for _, namespace := range s.namespaces() {
 		list, err := s.client.Namespace(namespace).List(ctx, metav1.ListOptions{})
 		if err != nil {

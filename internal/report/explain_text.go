@@ -20,7 +20,7 @@ func (e *Explanation) WriteText(w io.Writer, color bool) error {
 	}
 
 	for _, z := range e.Zones {
-		p.Heading("Zone " + z.Zone.String())
+		p.Heading("Zone " + z.String())
 		e.printZone(p, z)
 	}
 	if len(e.Zones) == 0 {

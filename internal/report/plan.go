@@ -78,7 +78,9 @@ func NewPlan(status *controller.Status, options *plan.Options) *Plan {
 		verdicts[v.ZoneID] = append(verdicts[v.ZoneID], v)
 	}
 	for _, z := range status.Zones {
-		p.Zones = append(p.Zones, ZonePlan{Zone: NewZone(z.Zone), Changes: p.Summary.addChanges(z.Planned), Skipped: p.Summary.addSkipped(verdicts[z.ID])})
+		zone := ZonePlan{Zone: NewZone(z.Zone), Changes: p.Summary.addChanges(z.Planned), Skipped: p.Summary.addSkipped(verdicts[z.ID])}
+		zone.foreseeDeletes()
+		p.Zones = append(p.Zones, zone)
 		p.Summary.addUnchanged(verdicts[z.ID], z.Planned)
 	}
 	slices.SortStableFunc(p.Zones, func(a, b ZonePlan) int { return cmp.Compare(a.Name, b.Name) })
@@ -90,6 +92,23 @@ func NewPlan(status *controller.Status, options *plan.Options) *Plan {
 		p.Note("No hosted zone is selected. zonekeel doctor, with the same flags, says why.")
 	}
 	return p
+}
+
+// foreseeDeletes warns of the deletes that one pass cannot show: those that wait for an alias to let go.
+func (z *ZonePlan) foreseeDeletes() {
+	freed := map[string]bool{}
+	for _, c := range z.Changes {
+		for _, e := range c.Edits {
+			if e.Old != nil && e.Old.AliasTarget != "" && (e.New == nil || e.New.AliasTarget != e.Old.AliasTarget) {
+				freed[e.Old.AliasTarget] = true
+			}
+		}
+	}
+	for i := range z.Skipped {
+		if v := &z.Skipped[i]; v.Outcome == endpoint.Held && freed[v.Name] {
+			v.Detail, v.Kept = v.Detail+"; this plan takes an alias off it, so the next pass deletes it unless something else holds it", false
+		}
+	}
 }
 
 // Note adds a sentence to the notes.

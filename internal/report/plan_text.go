@@ -39,7 +39,7 @@ func (p *Plan) sections() (sections []section) {
 		}
 	}
 	for _, z := range p.Zones {
-		add("Zone "+z.Zone.String(), z.Changes, z.Skipped)
+		add("Zone "+z.String(), z.Changes, z.Skipped)
 	}
 	add("In no zone", nil, p.Unplaced)
 	return sections

@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/sirupsen/logrus"
+
+	"github.com/zonekeel/zonekeel/endpoint"
+)
+
+// manualZone is what example.com holds before each transcript of docs/commands.md.
+const manualZone = `
+	api.example.com A 60 192.0.2.10 <- prod service/shop/api
+	api.example.com AAAA 60 2001:db8::10 <- prod service/shop/api
+	blog.example.com A 300 192.0.2.19 <- prod ingress/content/blog
+	sale.example.com A 300 192.0.2.40 <- prod service/shop/sale
+	www.example.com A 300 198.51.100.1 <- blue service/shop/web`
+
+func readPage(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.ReplaceAll(string(text), "\r\n", "\n")
+}
+
+// checkTranscripts runs those transcripts of docs/commands.md for which prepare returns true.
+func checkTranscripts(t *testing.T, prepare func(w *workstation, line string) bool) {
+	const path = "docs/commands.md"
+	t.Chdir("../..")
+	ran := 0
+	for _, block := range regexp.MustCompile("(?s)```console\n(\\$ [^\n]*?zonekeel (.*?))\n(.*?)```").FindAllStringSubmatch(readPage(t, path), -1) {
+		w := newWorkstation(t, manualZone)
+		if !prepare(w, block[1]) {
+			continue
+		}
+		ran++
+		got := strings.TrimRight(w.pipe("", block[2], 0), "\n") + "\n"
+		if *writeDocs {
+			saveFile(t, path, strings.Replace(readPage(t, path), block[0], "```console\n"+block[1]+"\n"+got+"```", 1))
+		} else if diff := cmp.Diff(block[3], got); diff != "" {
+			t.Errorf("%s (-page +program; -write-docs updates the page):\n%s", block[1], diff)
+		}
+	}
+	if ran == 0 {
+		t.Error("no transcript was run")
+	}
+}
+
+func TestManualTranscripts(t *testing.T) {
+	checkTranscripts(t, func(w *workstation, line string) bool {
+		if strings.Contains(line, "kubectl exec") {
+			manifests := readPage(t, "examples/service.yaml") + "---\n" + readPage(t, "examples/conflict.yaml")
+			r := newReplica(t, w.server, manifests, "--txt-owner-id=prod", "--source=service", "--source=ingress")
+			r.start(t)
+			w.env["EXTERNAL_DNS_CONTROL_SOCKET"] = r.config.controlSocket
+			waitUntil(t, "the controller is in sync", func() bool { return !r.controller.Status().LastSync.IsZero() })
+		}
+		return !strings.Contains(line, "doctor") // it needs a cluster
+	})
+}
+
+func TestManualCommandLinesParse(t *testing.T) {
+	lines := regexp.MustCompile(`(?m)(?:^|\| )zonekeel ([a-z]+ -.*|explain .*)$`).FindAllStringSubmatch(readPage(t, "../../docs/commands.md"), -1)
+	if len(lines) == 0 {
+		t.Fatal("no command line was found")
+	}
+	for _, line := range lines {
+		inv := &invocation{process: process{args: strings.Fields(line[1]), env: variables{}.get}, log: logrus.New()}
+		if _, err := inv.parse(); err != nil {
+			t.Errorf("%s: %v", line[0], err)
+		}
+	}
+}
+
+func TestManualNamesRealFlags(t *testing.T) {
+	var help strings.Builder
+	for _, cmd := range commands() {
+		help.WriteString(newParser(cmd).help(true))
+	}
+	pages := readPage(t, "../../docs/commands.md") + readPage(t, "../../docs/troubleshooting.md")
+	for _, flag := range regexp.MustCompile("`--(?:no-)?([a-z-]+)").FindAllStringSubmatch(pages, -1) {
+		if !regexp.MustCompile("--" + flag[1] + `[=\s]`).MatchString(help.String()) {
+			t.Errorf("there is no flag --%s", flag[1])
+		}
+	}
+}
+
+func TestEveryVerdictHasItsSection(t *testing.T) {
+	page := readPage(t, "../../docs/troubleshooting.md")
+	for _, outcome := range endpoint.Outcomes() {
+		if !strings.Contains(page, "\n## "+string(outcome)+"\n") {
+			t.Errorf("docs/troubleshooting.md has no section on %s", outcome)
+		}
+	}
+}
