@@ -25,11 +25,15 @@ func (c *commit) objection(v *view, holder string, old, now *endpoint.RecordSet)
 	if c.after.wants(v, c.zone, holder, old) && c.unhindered(o, old.Name) && (now == nil || !serves(now, o, speakers, old.Values...)) {
 		return "its object still asks for it"
 	}
-	if replaced && (holder == "" || slices.ContainsFunc(speakers, func(s object) bool { return s.resource() == holder })) {
+	speaks := slices.ContainsFunc(speakers, func(s object) bool { return s.resource() == holder })
+	// The AAAA half of an alias must not outlive the move of its A half to an address.
+	if replaced && (holder == "" || speaks) || speaks && old.Alias != nil && !o.target.isAlias() && len(z.at(old.Name)) > 0 {
 		return ""
 	}
 	// Others may join the record, as long as it keeps its values and its holder.
-	if now != nil && keepsTargets(old, now) && slices.ContainsFunc(c.after.marks(c.zone, now, c.owner), func(m claim) bool { return m.resource == holder }) {
+	if now != nil && keepsTargets(old, now) && !slices.ContainsFunc(c.after.marks(c.zone, now, c.owner), func(m claim) bool {
+		return m.resource != holder && c.touches(m.set)
+	}) {
 		return ""
 	}
 	if doubt := v.doubt(holder); doubt != "" {
@@ -41,7 +45,7 @@ func (c *commit) objection(v *view, holder string, old, now *endpoint.RecordSet)
 		return "its object waits for an address, and its grace period has not run out"
 	case replaced:
 		return ""
-	case c.policy != plan.Sync && len(z.at(old.Name)) == 0:
+	case c.policy != plan.Sync && len(z.at(old.Name)) == 0 && !c.raced(old.Name):
 		return "the policy is " + string(c.policy)
 	case len(speakers) == 0 && unwanted < deleteDelay:
 		return "it was wanted less than the delete delay ago"

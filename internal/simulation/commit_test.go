@@ -38,6 +38,7 @@ func (w *world) committed(batch emulator.Commit) {
 	defer func() { p.listings = append(p.listings, listing{zone: c.zone, state: c.after}) }()
 	c.checkOtherData()
 	c.checkMarkers()
+	c.checkOrphans()
 	for _, old := range c.before.zone(c.zone).records {
 		switch now := c.after.zone(c.zone).find(old); {
 		case now == nil:
@@ -120,6 +121,20 @@ func (c *commit) checkMarkers() {
 		isNew := !slices.ContainsFunc(c.before.zone(c.zone).markers, func(old marker) bool { return old.set.SameKey(m.set) })
 		if isNew && !c.after.explained(c.zone, m) && !slices.ContainsFunc(c.read, func(s state) bool { return s.explained(c.zone, m) }) {
 			c.failf("atomicity: %s wrote a marker without its record: %s", c.owner, m.set)
+		}
+	}
+}
+
+// checkOrphans makes sure that a marker goes by itself only after a second look at the zone. A
+// listing is no snapshot, so it cannot prove that the record is gone.
+func (c *commit) checkOrphans() {
+	for _, m := range c.before.zone(c.zone).markers {
+		alone := !slices.ContainsFunc(c.changes, func(change emulator.Change) bool {
+			return change.Set.Type.IsAddress() && (change.Set.Name == m.set.Name || c.naming.mayMean(m, change.Set.Name))
+		})
+		stays := slices.ContainsFunc(c.after.zone(c.zone).markers, func(o marker) bool { return o.set.SameKey(m.set) })
+		if alone && !stays && (len(c.statesSince(c.busySince, c.zone)) == 0 || len(c.statesSince(c.started, c.zone)) < 2) {
+			c.failf("atomicity: %s took a marker for an orphan without reading the zone again: %s", c.owner, m.set)
 		}
 	}
 }

@@ -140,7 +140,7 @@ func (w *world) editRecord(d dice, z *content, r endpoint.RecordSet) {
 	switch n := d.IntN(100); {
 	case n < 35:
 		w.drop(z.Zone, &r)
-		w.dropped = append(w.dropped, func() { w.restored[keyOf(z.ID(), &r)] = w.put(z.Zone, r) })
+		w.dropped = append(w.dropped, func() { w.put(z.Zone, r) })
 		return
 	case r.Alias != nil:
 		r.Alias = &endpoint.Alias{Target: "drift" + balancerSuffix, ZoneID: balancerZone}

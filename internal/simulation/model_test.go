@@ -132,16 +132,11 @@ func (s *site) complaint() string {
 			return fmt.Sprintf("%s is not published at %s", o.resource(), s.name)
 		}
 	}
-	// An object that cannot have what it asks for now keeps what it had.
-	stuck := func(holder string) bool {
-		o, _ := s.view.find(holder)
-		return s.speaks(holder) && !s.published(o)
-	}
 	for _, r := range live {
 		s.tally["records compared"]++
-		switch {
-		case s.anyHolder(r, stuck):
-		case s.restored[keyOf(s.zone.ID(), r)] && !s.anyHolder(r, s.speaks):
+		switch birth := s.births[keyOf(s.zone.ID(), r)]; {
+		case s.anyHolder(r, s.stuck):
+		case birth.by == nil && birth.at.After(s.began) && !s.anyHolder(r, s.speaks):
 			// What comes back after a delete is taken for a second writer's, and held.
 		case !justified(s.speakers, r):
 			return fmt.Sprint("no object asks for ", r)
@@ -160,13 +155,26 @@ func (s *site) speaks(resource string) bool {
 	return slices.ContainsFunc(s.speakers, func(o object) bool { return o.resource() == resource })
 }
 
+// stuck reports whether the object cannot have what it asks for, and so keeps what it had. That a
+// rival's record happens to have its values makes no difference.
+func (s *site) stuck(resource string) bool {
+	o, _ := s.view.find(resource)
+	return s.speaks(resource) && (!s.published(o) || slices.ContainsFunc(o.records(s.name), func(r endpoint.RecordSet) bool {
+		return s.anyHolder(&r, func(holder string) bool {
+			rival, _ := s.view.find(holder)
+			return holder != resource && s.speaks(holder) && (o.kind != "service" || rival.kind != "service")
+		})
+	}))
+}
+
 // beaten reports whether a rival has the name, or holds one address family of it.
 func (s *site) beaten(o object) bool {
+	wanted := &o.records(s.name)[0]
 	return slices.ContainsFunc(s.speakers, func(rival object) bool {
 		holds := slices.ContainsFunc(s.zone.at(s.name), func(r *endpoint.RecordSet) bool {
-			return !serves(r, o, s.speakers) && s.anyHolder(r, func(holder string) bool { return holder == rival.resource() })
+			return clash(r, wanted) && !serves(r, o, s.speakers) && s.anyHolder(r, func(holder string) bool { return holder == rival.resource() })
 		})
-		return rival.resource() != o.resource() && clash(&rival.records(s.name)[0], &o.records(s.name)[0]) && (holds || s.published(rival))
+		return rival.resource() != o.resource() && (holds || clash(&rival.records(s.name)[0], wanted) && s.published(rival))
 	})
 }
 

@@ -136,6 +136,8 @@ func (p *process) deliver(r *http.Request, l *lane, m mishap) (*http.Response, e
 	}
 	if m == shortPage {
 		r = withPageSize(r, 1+l.IntN(5))
+	} else if p.smallPages && l.lists {
+		r = withPageSize(r, 4+l.IntN(5))
 	}
 	p.count(r, l, m)
 	p.serving = served{p, m.fault()}

@@ -30,6 +30,8 @@ type world struct {
 	grace  time.Duration
 	// faultRate and meddleRate are the shares of requests that fail, and that a change comes just ahead of.
 	faultRate, meddleRate float64
+	// smallPages makes every page short, also after the faults have stopped.
+	smallPages bool
 	// names are few, so that objects, owners and hands keep meeting.
 	names    []endpoint.Name
 	server   *emulator.Server
@@ -42,10 +44,9 @@ type world struct {
 	mu   sync.Mutex // guards all below and the clusters, and is held while the emulator serves a request
 	dice dice
 	// state is replaced, never edited.
-	state    state
-	markers  map[string]label
-	births   map[recordKey]birth
-	restored map[recordKey]bool
+	state   state
+	markers map[string]label
+	births  map[recordKey]birth
 	// asked has every wish that a source has ever reported.
 	asked map[wish]bool
 	// protected lift the protections, and dropped put back the records that a hand dropped.
@@ -74,9 +75,9 @@ func newWorld(seed uint64) *world {
 	d := newDice(seed, 0)
 	w := &world{
 		dice: d, began: time.Now(), failed: make(chan struct{}), markers: map[string]label{}, births: map[recordKey]birth{},
-		asked: map[wish]bool{}, restored: map[recordKey]bool{}, tally: tally{"seeds": 1},
+		asked: map[wish]bool{}, tally: tally{"seeds": 1},
 		naming: randomNaming(d), policy: plan.Sync, grace: pick(d, shortGrace, shortGrace, plan.Forever),
-		faultRate: pick(d, 0, 0.1, 0.2, 0.35), meddleRate: pick(d, 0, 0.1, 0.25),
+		faultRate: pick(d, 0, 0.1, 0.2, 0.35), meddleRate: pick(d, 0, 0.1, 0.25), smallPages: seed%25 == 0,
 		server: emulator.New(emulator.Options{FirstErrorOnly: d.chance(0.5), MessagesEnvelope: d.chance(0.5), SortUnescaped: d.chance(0.5)}),
 	}
 	if d.chance(0.08) {
