@@ -13,8 +13,8 @@ type decision struct {
 	at      endpoint.NameState
 	markers []nearMarker
 	records []record
-	// accepted are the offers that the name is to hold.
-	accepted []*offer
+	// offers are in the order of their strength, and accepted are those that the name is to hold.
+	offers, accepted []*offer
 	// depth is the length of the chain of same-zone aliases that starts here.
 	depth int
 }
@@ -65,21 +65,21 @@ func (z *zonePlanner) decide(g *group) {
 		return
 	}
 	d.findKeeps()
-	offers := d.offers()
-	d.rank(offers)
-	for _, o := range offers {
+	d.makeOffers()
+	d.rankOffers()
+	for _, o := range d.offers {
 		d.admit(o)
 	}
 	d.chooseTTLs()
 	d.sortOutRest()
 	changes := d.chooseWrites()
-	d.giveVerdicts(offers)
+	d.giveVerdicts()
 	d.findOrphans()
 	if changes || slices.ContainsFunc(d.records, func(r record) bool { return r.fate >= replaced }) {
 		g.open = d
 		z.open = append(z.open, d)
 	} else {
-		g.settled = d.settles(offers)
+		g.settled = d.settles()
 	}
 }
 
@@ -210,11 +210,11 @@ func (d *decision) supersedes(o *offer, r *record) bool {
 	})
 }
 
-func (d *decision) giveVerdicts(offers []*offer) {
+func (d *decision) giveVerdicts() {
 	first := len(d.out.Verdicts)
-	for _, o := range offers {
+	for _, o := range d.offers {
 		for _, e := range o.members {
-			if v, ok := d.verdictFor(o, e, offers); ok {
+			if v, ok := d.verdictFor(o, e); ok {
 				d.say(v)
 			}
 		}
@@ -239,7 +239,7 @@ func (d *decision) giveVerdicts(offers []*offer) {
 	}
 }
 
-func (d *decision) verdictFor(o *offer, e *endpoint.Endpoint, offers []*offer) (endpoint.Verdict, bool) {
+func (d *decision) verdictFor(o *offer, e *endpoint.Endpoint) (endpoint.Verdict, bool) {
 	v := verdictOn(e, o.outcome, o.detail)
 	if o.outcome == endpoint.Published && o.writes {
 		v.Outcome, v.Detail, v.Queued = endpoint.Pending, "its write is queued", true
@@ -248,7 +248,7 @@ func (d *decision) verdictFor(o *offer, e *endpoint.Endpoint, offers []*offer) (
 		return v, true
 	}
 	// An object with both addresses and a host name makes two offers, and is content if one is taken.
-	return v, !slices.ContainsFunc(offers, func(other *offer) bool {
-		return other.accepted && other.id() == o.id() && other.wants[0].set.Type.IsAddress() && other.includes(e.Origin.Resource)
+	return v, !slices.ContainsFunc(d.accepted, func(other *offer) bool {
+		return other.id() == o.id() && other.wants[0].set.Type.IsAddress() && other.includes(e.Origin.Resource)
 	})
 }

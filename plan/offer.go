@@ -1,17 +1,10 @@
 package plan
 
 import (
-	"cmp"
-	"fmt"
-	"math"
-	"net/netip"
 	"slices"
 
 	"github.com/zonekeel/zonekeel/endpoint"
 )
-
-// maxValues is the most that Route 53 takes in one record set.
-const maxValues = 400
 
 // offer is a way to fill a name: the address records, or those of one other type, that one object
 // or one pool of objects wants under one set identifier. It wins or loses as a whole.
@@ -64,8 +57,8 @@ func pools(a, b *endpoint.Endpoint) bool {
 		a.Origin.Priority == b.Origin.Priority && (a.TTL == b.TTL || a.PoolsAnyTTL && b.PoolsAnyTTL)
 }
 
-// offers turns the name's claims into offers. Those that cannot be published come back refused.
-func (d *decision) offers() []*offer {
+// makeOffers turns the name's claims into offers. Those that cannot be published are refused at once.
+func (d *decision) makeOffers() {
 	var offers []*offer
 	for i, e := range d.group.claims {
 		if e.Pending != "" {
@@ -87,7 +80,7 @@ func (d *decision) offers() []*offer {
 			d.check(o)
 		}
 	}
-	return foldYielding(offers)
+	d.offers = foldYielding(offers)
 }
 
 // wantValues gives a pool one record set for each type that its members have.
@@ -104,69 +97,6 @@ func (d *decision) wantValues(o *offer) {
 			slices.Sort(w.set.Values)
 			w.set.Values = slices.Compact(w.set.Values)
 		}
-	}
-}
-
-// check drops the types that are not managed, and refuses what Route 53 would.
-func (d *decision) check(o *offer) {
-	asked := o.wants[0].set.Type
-	if o.wants = slices.DeleteFunc(o.wants, func(w want) bool { return !d.manages(w.set.Type) }); len(o.wants) == 0 {
-		o.refuse(endpoint.Filtered, fmt.Sprintf("type %s is not managed; see --managed-record-types", asked))
-	}
-	for i := range o.wants {
-		w := &o.wants[i]
-		if w.old = d.withKey(&w.set); w.old != nil && w.old.set.SameTargets(&w.set) && w.old.set.Routing.Equal(w.set.Routing) && !d.builtIn(&w.set) {
-			continue // Route 53 has taken it before
-		}
-		if err := d.validate(&w.set, w.lead.TTL); err != nil {
-			o.refuse(endpoint.Invalid, err.Error())
-		}
-	}
-}
-
-func (d *decision) validate(set *endpoint.RecordSet, ttl int64) error {
-	if _, err := endpoint.ParseName(string(set.Name)); err != nil {
-		return err
-	}
-	if err := set.Routing.Validate(); err != nil {
-		return err
-	}
-	if reason := d.forbidden(set, ttl); reason != "" {
-		return fmt.Errorf("%s record: %s", set.Type, reason)
-	}
-	for _, value := range set.Values {
-		if _, err := endpoint.ParseValue(set.Type, value); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (d *decision) forbidden(set *endpoint.RecordSet, ttl int64) string {
-	cname := set.Type == endpoint.CNAME
-	switch {
-	case set.Alias == nil && len(set.Values) == 0:
-		return "it has no target"
-	case len(set.Values) > maxValues:
-		return fmt.Sprintf("it has %d values, and Route 53 takes %d", len(set.Values), maxValues)
-	case ttl < 0 || ttl > math.MaxInt32:
-		return fmt.Sprintf("TTL %d is out of range", ttl)
-	case cname && set.Name == d.zone.Name:
-		return "it cannot be at the apex of a zone; point the name at an address or at an AWS alias target"
-	case cname && len(set.Values) > 1:
-		return fmt.Sprintf("it can have one target, not %v", set.Values)
-	case cname && endpoint.Name(set.Values[0]) == set.Name:
-		return "it points at itself"
-	case d.builtIn(set):
-		return "the zone's own name servers are not managed"
-	case set.Type == endpoint.NS && (set.Name.IsWildcard() || set.Routing.Kind() != endpoint.Simple):
-		return "it can have neither a wildcard nor a routing policy"
-	case set.Routing.Kind() == endpoint.MultiValue && !poolable(set):
-		return "multivalue routing takes neither a CNAME nor an alias"
-	case set.Routing.UncheckedPrimary() && (set.Alias == nil || !set.Alias.EvaluateTargetHealth):
-		return "a failover primary needs a health check, or must be an alias that evaluates its target's health"
-	default:
-		return ""
 	}
 }
 
@@ -196,98 +126,4 @@ func shareTarget(a, b *offer) bool {
 		}
 	}
 	return false
-}
-
-// standing is how strong an offer's claim is, strongest field first.
-type standing struct {
-	priority int
-	// holdsKey and holdsName say that a member holds a record with the offer's set identifier, or with any.
-	holdsKey, holdsName bool
-	// fitsPolicy and fitsTargets say that the zone has such a record already.
-	fitsPolicy, fitsTargets bool
-}
-
-// rank sorts the offers, strongest first. After the standing, the order is external-dns's.
-func (d *decision) rank(offers []*offer) {
-	if len(offers) < 2 {
-		return
-	}
-	for _, o := range offers {
-		d.findStanding(o)
-	}
-	for _, o := range offers {
-		// Priority counts only against holders in the same namespace.
-		if !o.standing.holdsName && slices.ContainsFunc(offers, func(holder *offer) bool {
-			return holder.standing.holdsName && holder.origin().Namespace != o.origin().Namespace && offersClash(o, holder)
-		}) {
-			o.standing.priority = math.MinInt
-		}
-	}
-	slices.SortStableFunc(offers, func(a, b *offer) int {
-		if a.outcome != "" || b.outcome != "" {
-			return trueFirst(a.outcome != "", b.outcome != "") // they say which records to keep
-		}
-		s, t := &a.standing, &b.standing
-		return cmp.Or(cmp.Compare(t.priority, s.priority), trueFirst(s.holdsKey, t.holdsKey), trueFirst(s.holdsName, t.holdsName),
-			trueFirst(s.fitsPolicy, t.fitsPolicy), trueFirst(s.fitsTargets, t.fitsTargets),
-			cmp.Compare(typeOrder(a), typeOrder(b)), compareTargets(a, b))
-	})
-}
-
-func (d *decision) findStanding(o *offer) {
-	s := &o.standing
-	s.priority = o.origin().Priority
-	for _, w := range o.wants {
-		for i := range d.records {
-			r := &d.records[i]
-			if r.carrier || !akin(r.set.Type, w.set.Type) {
-				continue
-			}
-			if r.marker != nil && d.Ownership.mayBecomeOurs(r.marker.Owner) && o.includes(r.holder()) {
-				s.holdsName, s.holdsKey = true, s.holdsKey || r.id() == o.id()
-			}
-			s.fitsPolicy = s.fitsPolicy || r.set.Routing.Kind() == w.set.Routing.Kind()
-			s.fitsTargets = s.fitsTargets || r == w.old && r.set.SameTargets(&w.set)
-		}
-	}
-}
-
-// typeOrder lets other data win over a CNAME, unless it only describes the CNAME's own service.
-func typeOrder(o *offer) int {
-	switch o.wants[0].set.Type {
-	case endpoint.HTTPS, endpoint.SVCB:
-		return 2
-	case endpoint.CNAME:
-		return 1
-	default:
-		return 0
-	}
-}
-
-// compareTargets prefers fewer targets, then addresses to host names, then the lower.
-func compareTargets(a, b *offer) int {
-	x, y := a.wants[0].targets(), b.wants[0].targets()
-	return cmp.Or(cmp.Compare(len(x), len(y)), slices.CompareFunc(x, y, func(s, t string) int {
-		ip, errS := netip.ParseAddr(s)
-		other, errT := netip.ParseAddr(t)
-		return cmp.Or(trueFirst(errS == nil, errT == nil), ip.Compare(other), cmp.Compare(s, t))
-	}))
-}
-
-func (w *want) targets() []string {
-	if w.set.Alias != nil {
-		return []string{string(w.set.Alias.Target)}
-	}
-	return w.set.Values
-}
-
-func trueFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return -1
-	default:
-		return 1
-	}
 }

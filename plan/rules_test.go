@@ -328,6 +328,21 @@ func TestWeightedSiblingsShareOneTTL(t *testing.T) {
 	})
 }
 
+func TestWeightedCNAMEsChangeTypeTogether(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		point := func(a, b string) {
+			r.Service("a", www, a, "set-identifier=a", "aws-weight=1")
+			r.Service("b", www, b, "set-identifier=b", "aws-weight=1")
+			r.Once()
+		}
+		point("a.example.net", "b.example.net")
+		point("192.0.2.1", "b2.example.net")
+		r.WantRecords("www.example.com CNAME 300 a.example.net [set=a weight=1]", "www.example.com CNAME 300 b2.example.net [set=b weight=1]")
+		point("192.0.2.1", "192.0.2.2")
+		r.WantRecords("www.example.com A 300 192.0.2.1 [set=a weight=1]", "www.example.com A 300 192.0.2.2 [set=b weight=1]")
+	})
+}
+
 func TestRoutingPolicyChangesInOneBatch(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
 		r.Service("a", www, "192.0.2.1")

@@ -40,12 +40,12 @@ func (z *zonePlanner) repeatSettled(g *group) {
 }
 
 // settles reports whether the name is published as it is wanted, for reasons that all lie at the name itself.
-func (d *decision) settles(offers []*offer) bool {
+func (d *decision) settles() bool {
 	return d.revision != 0 && len(d.group.claims) > 0 && len(d.group.problems) == 0 && d.name != d.zone.Name &&
 		!slices.ContainsFunc(d.group.claims, func(e *endpoint.Endpoint) bool { return e.Pending != "" || e.Origin.TakeFrom != "" }) &&
 		!slices.ContainsFunc(d.records, func(r record) bool { return r.keep != nil }) &&
 		!slices.ContainsFunc(d.markers, func(m nearMarker) bool { return !d.marksRecord(&m) }) &&
-		!slices.ContainsFunc(offers, func(o *offer) bool {
+		!slices.ContainsFunc(d.offers, func(o *offer) bool {
 			return o.outcome != endpoint.Published || o.writes || o.wants[0].set.Alias != nil && o.wants[0].set.Alias.ZoneID == d.zone.ID
 		})
 }
