@@ -32,7 +32,7 @@ func (c *commit) objection(v *view, holder string, old, now *endpoint.RecordSet)
 	}
 	// Others may join the record, as long as it keeps its values and its holder.
 	if now != nil && keepsTargets(old, now) && !slices.ContainsFunc(c.after.marks(c.zone, now, c.owner), func(m claim) bool {
-		return m.resource != holder && c.touches(m.set)
+		return m.resource != holder && len(m.others) == 0 && c.touches(m.set)
 	}) {
 		return ""
 	}
