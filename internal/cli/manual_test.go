@@ -2,7 +2,9 @@ package cli
 
 import (
 	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,7 +14,7 @@ import (
 	"github.com/zonekeel/zonekeel/endpoint"
 )
 
-// manualZone is what example.com holds before each transcript of docs/commands.md.
+// manualZone is what example.com holds before each transcript.
 const manualZone = `
 	api.example.com A 60 192.0.2.10 <- prod service/shop/api
 	api.example.com AAAA 60 2001:db8::10 <- prod service/shop/api
@@ -29,11 +31,26 @@ func readPage(t *testing.T, path string) string {
 	return strings.ReplaceAll(string(text), "\r\n", "\n")
 }
 
-// checkTranscripts runs those transcripts of docs/commands.md for which prepare returns true.
-func checkTranscripts(t *testing.T, prepare func(w *workstation, line string) bool) {
-	const path = "docs/commands.md"
+// manualPages returns the paths of all pages, from the repository's root.
+func manualPages(t *testing.T) []string {
 	t.Chdir("../..")
+	top, _ := filepath.Glob("*.md")
+	docs, _ := filepath.Glob("docs/*.md")
+	return append(top, docs...)
+}
+
+// checkTranscripts runs those of the manual's transcripts for which prepare returns true.
+func checkTranscripts(t *testing.T, prepare func(w *workstation, line string) bool) {
 	ran := 0
+	for _, path := range manualPages(t) {
+		ran += checkPage(t, path, prepare)
+	}
+	if ran == 0 {
+		t.Error("no transcript was run")
+	}
+}
+
+func checkPage(t *testing.T, path string, prepare func(w *workstation, line string) bool) (ran int) {
 	for _, block := range regexp.MustCompile("(?s)```console\n(\\$ [^\n]*?zonekeel (.*?))\n(.*?)```").FindAllStringSubmatch(readPage(t, path), -1) {
 		w := newWorkstation(t, manualZone)
 		if !prepare(w, block[1]) {
@@ -47,9 +64,17 @@ func checkTranscripts(t *testing.T, prepare func(w *workstation, line string) bo
 			t.Errorf("%s (-page +program; -write-docs updates the page):\n%s", block[1], diff)
 		}
 	}
-	if ran == 0 {
-		t.Error("no transcript was run")
+	return ran
+}
+
+func readManual(t *testing.T, except ...string) string {
+	var text strings.Builder
+	for _, path := range manualPages(t) {
+		if !slices.Contains(except, filepath.Base(path)) {
+			text.WriteString(readPage(t, path))
+		}
 	}
+	return text.String()
 }
 
 func TestManualTranscripts(t *testing.T) {
@@ -66,7 +91,7 @@ func TestManualTranscripts(t *testing.T) {
 }
 
 func TestManualCommandLinesParse(t *testing.T) {
-	lines := regexp.MustCompile(`(?m)(?:^|\| )zonekeel ([a-z]+ -.*|explain .*)$`).FindAllStringSubmatch(readPage(t, "../../docs/commands.md"), -1)
+	lines := regexp.MustCompile(`(?m)(?:^|\| )zonekeel ([a-z]+ -.*|explain .*)$`).FindAllStringSubmatch(readManual(t, "metrics.md", "flags.md"), -1)
 	if len(lines) == 0 {
 		t.Fatal("no command line was found")
 	}
@@ -83,8 +108,8 @@ func TestManualNamesRealFlags(t *testing.T) {
 	for _, cmd := range commands() {
 		help.WriteString(newParser(cmd).help(true))
 	}
-	pages := readPage(t, "../../docs/commands.md") + readPage(t, "../../docs/troubleshooting.md")
-	for _, flag := range regexp.MustCompile("`--(?:no-)?([a-z-]+)").FindAllStringSubmatch(pages, -1) {
+	pages := readManual(t, "flags.md", "install.md", "migrating.md") // those name other programs' flags too
+	for _, flag := range regexp.MustCompile("`--(?:no-)?([a-z0-9-]+)").FindAllStringSubmatch(pages, -1) {
 		if !regexp.MustCompile("--" + flag[1] + `[=\s]`).MatchString(help.String()) {
 			t.Errorf("there is no flag --%s", flag[1])
 		}
@@ -96,6 +121,26 @@ func TestEveryVerdictHasItsSection(t *testing.T) {
 	for _, outcome := range endpoint.Outcomes() {
 		if !strings.Contains(page, "\n## "+string(outcome)+"\n") {
 			t.Errorf("docs/troubleshooting.md has no section on %s", outcome)
+		}
+	}
+}
+
+func TestManualLinksLeadSomewhere(t *testing.T) {
+	link, heading := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`), regexp.MustCompile(`(?m)^#+ (.*)`)
+	punctuation := regexp.MustCompile(`[^a-z0-9_ -]`)
+	for _, path := range manualPages(t) {
+		for _, found := range link.FindAllStringSubmatch(readPage(t, path), -1) {
+			target := path
+			if found[1] != "" {
+				target = filepath.Join(filepath.Dir(path), found[1])
+			}
+			if _, err := os.Stat(target); err != nil {
+				t.Errorf("%s: %v", path, err)
+			} else if found[2] != "" && !slices.ContainsFunc(heading.FindAllStringSubmatch(readPage(t, target), -1), func(h []string) bool {
+				return strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-") == found[2]
+			}) {
+				t.Errorf("%s: %s has no heading #%s", path, target, found[2])
+			}
 		}
 	}
 }
