@@ -11,7 +11,7 @@ import (
 
 func TestParseName(t *testing.T) {
 	for text, want := range map[string]endpoint.Name{
-		" One.Example.com. \n": "one.example.com", "Bücher.example.com": "xn--bcher-kva.example.com", "*.faß.de": "*.xn--fa-hia.de",
+		"\tOne.Example.com.\n": "one.example.com", "Bücher.example.com": "xn--bcher-kva.example.com", "*.faß.de": "*.xn--fa-hia.de",
 		"_sip._tcp.example.com": "_sip._tcp.example.com", "例え。テスト": "xn--r8jz45g.xn--zckzah", "node-1": "node-1",
 	} {
 		if got, err := endpoint.ParseName(text); got != want || err != nil {

@@ -6,7 +6,7 @@ type Label struct {
 	Value string `json:"value"`
 }
 
-// DualStackLabel, set to "true", makes an old marker of an alias own the AAAA alias as well.
+// DualStackLabel is "true" in an old marker of an alias that owns the AAAA alias as well.
 const DualStackLabel = "dualstack"
 
 // MarkerForm tells who defined a marker's name and value.

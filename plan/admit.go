@@ -131,11 +131,12 @@ func (d *decision) displacedBy(o *offer) *record {
 func (d *decision) take(o *offer, w *want) {
 	for i := range d.records {
 		r := &d.records[i]
-		if r == w.old {
+		switch {
+		case r == w.old:
 			r.fate = rewritten
-		} else if r.fate == stays && clash(&w.set, r.set) {
+		case r.fate == stays && clash(&w.set, r.set):
 			r.fate = replaced
-		} else {
+		default:
 			continue
 		}
 		if !r.ours && r.marker != nil && d.takesByAnnotation(o, r.marker.Marker) {

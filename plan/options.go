@@ -18,7 +18,7 @@ const (
 	CreateOnly Policy = "create-only"
 )
 
-// Forever, as [Options.PendingGrace], never runs out.
+// Forever is an [Options.PendingGrace] that never runs out.
 const Forever = time.Duration(1<<63 - 1)
 
 // Options are the rules of a plan. Start from [DefaultOptions].

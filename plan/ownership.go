@@ -2,7 +2,6 @@ package plan
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/zonekeel/zonekeel/endpoint"
 )
@@ -187,84 +186,4 @@ func (z *zonePlanner) markersFor(name endpoint.Name, at endpoint.NameState, foun
 		}
 	}
 	return found, known
-}
-
-// parents returns the zones in which external-dns may have put the markers of this zone's apex.
-func (z *zonePlanner) parents() (found []*zonePlanner) {
-	for above := z.zone.Name.Parent(); above != ""; above = above.Parent() {
-		for _, parent := range z.named[above] {
-			if parent.zone.Private == z.zone.Private {
-				found = append(found, parent)
-			}
-		}
-	}
-	return found
-}
-
-// children is the reverse of parents, for the zones whose apex is the name.
-func (z *zonePlanner) children(name endpoint.Name) []*zonePlanner {
-	if name == z.zone.Name {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(z.named[name]), func(child *zonePlanner) bool { return child.zone.Private != z.zone.Private })
-}
-
-func (z *zonePlanner) wantedByChild() bool {
-	return slices.ContainsFunc(z.zones, func(child *zonePlanner) bool {
-		return child.zone.Name.Below(z.zone.Name) && child.zone.Private == z.zone.Private && child.wanted(child.zone.Name) != nil
-	})
-}
-
-// lends reports whether a marker in this zone is about the apex of a child zone, which has been read.
-func (z *zonePlanner) lends(m *endpoint.Marker, child *zonePlanner) bool {
-	apex := child.zone.Name
-	if m.Set.Name.In(apex) || m.Form == endpoint.ZonekeelForm || z.belonging(m, apex) != belongs {
-		return false
-	}
-	here, there := z.couldOwn(m, apex), child.couldOwn(m, apex)
-	if here == nil {
-		return there != nil
-	}
-	// external-dns gives nested private zones a copy each of one record, under one marker.
-	return z.zone.Private && there != nil && here.Equal(there)
-}
-
-// lent reports whether a child zone's apex may depend on the marker.
-func (z *zonePlanner) lent(m *endpoint.Marker, name endpoint.Name) bool {
-	return slices.ContainsFunc(z.children(name), func(child *zonePlanner) bool { return child.zone.State == nil || z.lends(m, child) })
-}
-
-// strayFor returns a marker that may own the name under another prefix or suffix than ours, or nil.
-func (z *zonePlanner) strayFor(name endpoint.Name) *endpoint.Marker {
-	if z.strays == nil {
-		z.strays = z.findStrays()
-	}
-	head, rest, _ := strings.Cut(string(name), ".")
-	for _, m := range z.strays {
-		if front, ok := strings.CutSuffix(string(m.Set.Name), "."+rest); ok && holdsWord(front, head) ||
-			slices.Contains(strings.Split(m.Value, ","), "name="+string(name)) {
-			return m
-		}
-	}
-	return nil
-}
-
-func (z *zonePlanner) findStrays() []*endpoint.Marker {
-	strays := []*endpoint.Marker{}
-	for name, at := range z.zone.State.Names {
-		for _, m := range at.Markers {
-			if m.Set.Name == name && m.Owner != z.Ownership.OwnerID &&
-				!slices.ContainsFunc(m.Readings, func(r endpoint.Reading) bool { return z.couldOwn(m, r.Name) != nil }) {
-				strays = append(strays, m)
-			}
-		}
-	}
-	slices.SortFunc(strays, func(a, b *endpoint.Marker) int { return strings.Compare(a.Set.String(), b.Set.String()) })
-	return strays
-}
-
-// holdsWord reports whether word stands in text with no letter or digit next to it.
-func holdsWord(text, word string) bool {
-	dots := strings.NewReplacer("-", ".", "_", ".")
-	return strings.Contains(dots.Replace("."+text+"."), dots.Replace("."+word+"."))
 }

@@ -56,14 +56,14 @@ func TestTakeover(t *testing.T) {
 		zone, next []string
 	}{
 		"v0.21 alias": {lb1, lb2,
-			[]string{alias(www, "A", lb1), alias(www, "AAAA", lb1), "cname-www.example.com TXT 300 <prod web>", "aaaa-www.example.com TXT 300 <prod web>"},
-			[]string{alias(www, "A", lb2), alias(www, "AAAA", lb2), "cname-www.example.com TXT 300 <prod web>", "aaaa-www.example.com TXT 300 <prod web>"}},
+			[]string{alias("A", lb1), alias("AAAA", lb1), "cname-www.example.com TXT 300 <prod web>", "aaaa-www.example.com TXT 300 <prod web>"},
+			[]string{alias("A", lb2), alias("AAAA", lb2), "cname-www.example.com TXT 300 <prod web>", "aaaa-www.example.com TXT 300 <prod web>"}},
 		"v0.14 alias gains no AAAA": {lb1, lb2,
-			[]string{alias(www, "A", lb1), "cname-www.example.com TXT 300 <prod web>", "www.example.com TXT 300 <prod web>"},
-			[]string{alias(www, "A", lb2), "cname-www.example.com TXT 300 <prod web>", "www.example.com TXT 300 <prod web>"}},
+			[]string{alias("A", lb1), "cname-www.example.com TXT 300 <prod web>", "www.example.com TXT 300 <prod web>"},
+			[]string{alias("A", lb2), "cname-www.example.com TXT 300 <prod web>", "www.example.com TXT 300 <prod web>"}},
 		"v0.14 dual stack": {lb1, lb2,
-			[]string{alias(www, "A", lb1), alias(www, "AAAA", lb1), "cname-www.example.com TXT 300 " + dualStack},
-			[]string{alias(www, "A", lb2), alias(www, "AAAA", lb2), "cname-www.example.com TXT 300 " + dualStack}},
+			[]string{alias("A", lb1), alias("AAAA", lb1), "cname-www.example.com TXT 300 " + dualStack},
+			[]string{alias("A", lb2), alias("AAAA", lb2), "cname-www.example.com TXT 300 " + dualStack}},
 		"v0.14 bare marker makes way for a CNAME": {"192.0.2.1", "lb.example.net",
 			[]string{"www.example.com A 300 192.0.2.1", "a-www.example.com TXT 300 <prod web>", "www.example.com TXT 300 <prod web>"},
 			[]string{"www.example.com CNAME 300 lb.example.net", "cname-www.example.com TXT 300 <prod web>"}},
@@ -96,19 +96,19 @@ func TestTakeover(t *testing.T) {
 
 func TestOldAliasGainsItsTwinWhenAsked(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
-		r.Put(alias(www, "A", lb1), "cname-www.example.com TXT 300 <prod web>")
+		r.Put(alias("A", lb1), "cname-www.example.com TXT 300 <prod web>")
 		r.Service("web", www, lb1, "alias=true")
 		r.Once()
-		r.WantRecords(alias(www, "A", lb1), alias(www, "AAAA", lb1))
+		r.WantRecords(alias("A", lb1), alias("AAAA", lb1))
 	})
 }
 
 func TestUnownedTwinDoesNotStopTheAlias(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
-		r.Put(alias(www, "A", lb1), alias(www, "AAAA", lb1), "a-www.example.com TXT 300 <prod web>")
+		r.Put(alias("A", lb1), alias("AAAA", lb1), "a-www.example.com TXT 300 <prod web>")
 		r.Service("web", www, lb2)
 		r.Once()
-		r.WantRecords(alias(www, "A", lb2), alias(www, "AAAA", lb1))
+		r.WantRecords(alias("A", lb2), alias("AAAA", lb1))
 		r.WantVerdicts("www.example.com web Unowned")
 	})
 }

@@ -95,7 +95,7 @@ func TestObjectsThatAgreeShareTheName(t *testing.T) {
 
 		r.Delete("b")
 		r.Once()
-		r.Want(alias(www, "A", lb1), alias(www, "AAAA", lb1),
+		r.Want(alias("A", lb1), alias("AAAA", lb1),
 			"a-www.example.com TXT 300 <prod ingress/default/a>", "aaaa-www.example.com TXT 300 <prod ingress/default/a>")
 	})
 }
@@ -214,7 +214,7 @@ func TestCutoverAndCutback(t *testing.T) {
 
 		blue.Service("web", www, lb1, "zonekeel.io/take-from=green")
 		r.Sleep(3 * time.Minute)
-		green.WantRecords(alias(www, "A", lb1), alias(www, "AAAA", lb1))
+		green.WantRecords(alias("A", lb1), alias("AAAA", lb1))
 		green.WantLog("not traded back and forth")
 
 		stopBlue(nil)
@@ -225,7 +225,7 @@ func TestCutoverAndCutback(t *testing.T) {
 		green.Service("web", www, "192.0.2.2")
 		blue.Service("web", www, lb1)
 		blue.Once()
-		blue.Want(alias(www, "A", lb1), alias(www, "AAAA", lb1), "a-www.example.com TXT 300 <blue web>", "aaaa-www.example.com TXT 300 <blue web>")
+		blue.Want(alias("A", lb1), alias("AAAA", lb1), "a-www.example.com TXT 300 <blue web>", "aaaa-www.example.com TXT 300 <blue web>")
 	})
 }
 

@@ -17,8 +17,8 @@ const (
 	www = "www.example.com"
 )
 
-func alias(name, recordType, target string) string {
-	return fmt.Sprintf("%s %s alias %s Z26RNL4JYFTOTI evaluate-health", name, recordType, target)
+func alias(recordType, target string) string {
+	return fmt.Sprintf("%s %s alias %s Z26RNL4JYFTOTI evaluate-health", www, recordType, target)
 }
 
 func TestNameFollowsItsServiceThroughEveryType(t *testing.T) {
@@ -39,7 +39,7 @@ func TestNameFollowsItsServiceThroughEveryType(t *testing.T) {
 
 		r.Service("web", www, lb1)
 		r.Once()
-		r.Want(alias(www, "A", lb1), alias(www, "AAAA", lb1), "a-www.example.com TXT 300 <prod web>", "aaaa-www.example.com TXT 300 <prod web>")
+		r.Want(alias("A", lb1), alias("AAAA", lb1), "a-www.example.com TXT 300 <prod web>", "aaaa-www.example.com TXT 300 <prod web>")
 
 		r.Service("web", www, "192.0.2.1")
 		r.Once()
@@ -217,7 +217,7 @@ func TestUnmanagedTypes(t *testing.T) {
 		r.Service("web", www, lb1)
 		r.Service("db", "db.example.com", "db.example.net")
 		r.Once()
-		r.Want(append(stays, alias(www, "A", lb1), "a-www.example.com TXT 300 <prod web>")...)
+		r.Want(append(stays, alias("A", lb1), "a-www.example.com TXT 300 <prod web>")...)
 		r.WantVerdicts("www.example.com web Published", "db.example.com db Filtered")
 	})
 }
@@ -265,8 +265,8 @@ func TestAliasOptions(t *testing.T) {
 		want           []string
 	}{
 		"prefer CNAME":      {lb1, "ttl=300", func(a *plan.Aliases) { a.PreferCNAME = true }, []string{"www.example.com CNAME 300 " + lb1}},
-		"asked despite it":  {lb1, "alias=A", func(a *plan.Aliases) { a.PreferCNAME = true }, []string{alias(www, "A", lb1)}},
-		"AAAA alone":        {lb1, "alias=AAAA", func(*plan.Aliases) {}, []string{alias(www, "AAAA", lb1)}},
+		"asked despite it":  {lb1, "alias=A", func(a *plan.Aliases) { a.PreferCNAME = true }, []string{alias("A", lb1)}},
+		"AAAA alone":        {lb1, "alias=AAAA", func(*plan.Aliases) {}, []string{alias("AAAA", lb1)}},
 		"no alias possible": {"lb.example.net", "ttl=300", func(a *plan.Aliases) { a.PreferAlias = true }, []string{"www.example.com CNAME 300 lb.example.net"}},
 		"CloudFront":        {edge, "alias=A", func(*plan.Aliases) {}, []string{"www.example.com A alias " + edge + " Z2FDTNDATAQYW2"}},
 		"new region": {"x.elb.moon-1.amazonaws.com", "alias=A", func(a *plan.Aliases) { a.Zones["elb.moon-1.amazonaws.com"] = "ZMOON" },

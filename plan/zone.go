@@ -57,6 +57,12 @@ func (z *zonePlanner) groupClaims() {
 		g := z.groupFor(problem.Name)
 		g.problems = append(g.problems, problem)
 	}
+	z.out.Wanted = z.out.Wanted || len(z.groups) > 0
+	if z.wanted(z.zone.Name) != nil {
+		for _, parent := range z.parents() {
+			parent.out.Wanted = true // it may hold the apex's marker
+		}
+	}
 }
 
 func compareEndpoints(a, b *endpoint.Endpoint) int {
@@ -89,7 +95,7 @@ func (z *zonePlanner) wanted(name endpoint.Name) *group {
 }
 
 func (z *zonePlanner) plan() ZonePlan {
-	z.out = ZonePlan{Zone: z.zone.Zone, Wanted: len(z.groups) > 0 || z.wantedByChild()}
+	z.out.Zone = z.zone.Zone
 	if z.zone.State == nil {
 		z.out.History = z.zone.History
 		if z.zone.Err != nil {

@@ -18,7 +18,7 @@ const (
 	grace = 20 * time.Second
 )
 
-// ErrAbort, as the cause of its context's end, makes [Memory.Apply] abandon the write in flight.
+// ErrAbort is the cause with which to end its context so that [Memory.Apply] abandons the write in flight.
 // With any other cause that write is finished first.
 var ErrAbort = errors.New("writing was stopped")
 
