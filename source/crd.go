@@ -109,6 +109,8 @@ func (r *record) readType(w *wish, o TargetOptions) error {
 		return errors.New("the " + string(kind) + " endpoint has no targets")
 	case aliased && !kind.IsAddress():
 		return errors.New("only A, AAAA and CNAME endpoints can be aliases, not " + string(kind))
+	case kind == endpoint.TXT && slices.ContainsFunc(r.Targets, readsAsMarker):
+		return errors.New("a TXT value with a heritage= field would be read as an ownership record")
 	case aliased && kind == endpoint.A && isHost(r.Targets[0]):
 		w.Type, w.Alias.Mode = endpoint.CNAME, endpoint.AliasA
 	case aliased && kind == endpoint.AAAA && isHost(r.Targets[0]):
@@ -117,6 +119,14 @@ func (r *record) readType(w *wish, o TargetOptions) error {
 		w.Type = kind
 	}
 	return nil
+}
+
+// readsAsMarker reports TXT text that, once published, could claim someone else's record for
+// this controller, which would then delete it.
+func readsAsMarker(target string) bool {
+	value, _ := endpoint.ParseValue(endpoint.TXT, target)
+	text, _ := endpoint.UnquoteTXT(value)
+	return strings.Contains(","+text, ",heritage=")
 }
 
 func isHost(target string) bool {

@@ -73,6 +73,14 @@ func TestDNSEndpoint(t *testing.T) {
 			crd/default/d f.test Invalid: only A, AAAA and CNAME endpoints can be aliases, not TXT
 			crd/default/d g.test Invalid: aws-weight "x"...
 			crd/default/garbled Invalid: the object cannot be read...`},
+		{"text cannot pose as a marker", source.Options{}, []string{dnsEndpoint("d", "",
+			"dnsName: a-a.test, recordType: TXT, targets: ['heritage=external-dns,external-dns/owner=prod']",
+			`dnsName: a-b.test, recordType: TXT, targets: [x, '"external-dns/owner=prod,heri" "tage=external-dns"']`,
+			"dnsName: c.test, recordType: TXT, targets: [world-heritage=yes]",
+		)}, `
+			crd/default/d c.test TXT "world-heritage=yes"
+			crd/default/d a-a.test Invalid: a TXT value with a heritage= field...
+			crd/default/d a-b.test Invalid: a TXT value with a heritage= field...`},
 		{"aliases", source.Options{}, []string{dnsEndpoint("d", "",
 			"dnsName: a.test, recordType: A, targets: [lb.test], "+alias,
 			"dnsName: b.test, recordType: A, targets: [lb.test], "+alias, "dnsName: b.test, recordType: AAAA, targets: [lb.test], "+alias,
