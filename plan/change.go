@@ -188,8 +188,10 @@ func (d *decision) addAssumptions(c *endpoint.Change) {
 			c.Assumes = append(c.Assumes, cmp.Or(m.parent, d.zonePlanner).assume(m.Set.Name, false))
 		}
 	}
-	if slices.ContainsFunc(c.Drop, func(m *endpoint.Marker) bool { return d.couldOwn(m, d.name) == nil }) {
-		c.Assumes = append(c.Assumes, d.assume(d.name, true)) // as for any orphan
+	for _, m := range c.Drop {
+		if d.couldOwn(m, d.name) == nil {
+			c.Assumes = append(c.Assumes, d.assumeOrphan(m)...)
+		}
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 // and what has been deleted or held. The zero value is a fresh start. A History is never modified.
 type History struct {
 	pending map[claimKey]time.Time
+	blank   map[string]time.Time
 	kept    map[endpoint.Name]time.Time
 	doomed  map[claimKey]doom
 	deleted map[claimKey]deletion
@@ -19,6 +20,16 @@ type History struct {
 	heldWhileTaking map[claimKey]bool
 	// settled is in the order of its names.
 	settled []settledName
+}
+
+// carryOver takes a clock into the next history, or starts it now. One that is not carried over stops.
+func carryOver[K comparable](previous map[K]time.Time, next *map[K]time.Time, key K, now time.Time) time.Time {
+	since, ok := previous[key]
+	if !ok {
+		since = now
+	}
+	put(next, key, since)
+	return since
 }
 
 type claimKey struct {

@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/zonekeel/zonekeel/endpoint"
 )
@@ -10,8 +11,10 @@ import (
 // unknowns are the objects whose wishes cannot be told.
 type unknowns struct {
 	byResource map[string]*endpoint.Problem
-	// first stands for them all, where a marker names no resource.
+	// Where a marker names no resource, first stands for all that are invalid or paused. blank are
+	// the resources that have no address; Pods are left out, since some Pod nearly always has none.
 	first   *endpoint.Problem
+	blank   []string
 	outages []endpoint.Outage
 }
 
@@ -23,7 +26,9 @@ func (u *unknowns) add(p *endpoint.Problem) {
 	if stronger(p, u.byResource[p.Origin.Resource]) {
 		put(&u.byResource, p.Origin.Resource, p)
 	}
-	if stronger(p, u.first) {
+	if p.Outcome == endpoint.Pending {
+		u.blank = append(u.blank, p.Origin.Resource)
+	} else if stronger(p, u.first) {
 		u.first = p
 	}
 }
@@ -129,11 +134,25 @@ func (d *decision) looseKeep(r *record) *keep {
 	if outage := d.unknown.outageOf(""); outage != nil {
 		return keepInOutage(r, outage)
 	}
-	if p := d.unknown.first; p != nil && (p.Outcome != endpoint.Pending || d.inGrace(r)) {
-		return &keep{origin: &endpoint.Origin{}, outcome: endpoint.Held,
-			detail: "no marker says which object it is for, and " + p.Origin.Resource + " is " + string(p.Outcome)}
+	if d.anyUnknown != "" {
+		return &keep{origin: &endpoint.Origin{}, outcome: endpoint.Held, detail: "no marker says which object it is for, and " + d.anyUnknown}
 	}
 	return nil
+}
+
+// findAnyUnknown names an object that is invalid, paused, or has no address and is within its grace period.
+func (z *zonePlanner) findAnyUnknown() {
+	var first string
+	for _, resource := range z.unknown.blank {
+		if z.withinGrace(carryOver(z.zone.History.blank, &z.out.History.blank, resource, z.Now)) && (first == "" || resource < first) {
+			first = resource
+		}
+	}
+	if p := z.unknown.first; p != nil {
+		z.anyUnknown = p.Origin.Resource + " is " + string(p.Outcome)
+	} else if first != "" {
+		z.anyUnknown = first + " has no address"
+	}
 }
 
 func keepInOutage(r *record, outage *endpoint.Outage) *keep {
@@ -176,22 +195,20 @@ func (d *decision) poolsWithHolder(origin *endpoint.Origin, r *record) bool {
 
 // inGrace starts or continues the record's grace period, and reports whether it is still running.
 func (d *decision) inGrace(r *record) bool {
-	key := claimKey{d.name, r.id()}
 	if slices.ContainsFunc(d.group.claims, func(e *endpoint.Endpoint) bool {
 		return hasValuesFor(e, r) && (e.Origin.Resource == r.holder() || r.holder() == "")
 	}) {
 		return true // the record does not depend on the grace, so its clock does not run
 	}
-	since, ok := d.zone.History.pending[key]
-	if !ok {
-		since = d.Now
-	}
-	put(&d.out.History.pending, key, since)
-	if d.Now.Sub(since) >= d.PendingGrace {
+	return d.withinGrace(carryOver(d.zone.History.pending, &d.out.History.pending, claimKey{d.name, r.id()}, d.Now))
+}
+
+func (z *zonePlanner) withinGrace(since time.Time) bool {
+	if z.Now.Sub(since) >= z.PendingGrace {
 		return false
 	}
-	if d.PendingGrace != Forever {
-		d.dueAt(since.Add(d.PendingGrace))
+	if z.PendingGrace != Forever {
+		z.dueAt(since.Add(z.PendingGrace))
 	}
 	return true
 }
@@ -207,9 +224,5 @@ func (d *decision) sayKept(r *record) {
 }
 
 func (z *zonePlanner) noteKept(name endpoint.Name) {
-	since, ok := z.zone.History.kept[name]
-	if !ok {
-		since = z.Now
-	}
-	put(&z.out.History.kept, name, since)
+	carryOver(z.zone.History.kept, &z.out.History.kept, name, z.Now)
 }

@@ -63,20 +63,27 @@ func (z *zonePlanner) collectOrphans(changed map[endpoint.Name]int) {
 			continue
 		}
 		c.Drop = append(c.Drop, m)
-		for _, reading := range m.Readings {
-			c.Assumes = append(c.Assumes, z.assume(reading.Name, true))
-			for _, child := range z.children(reading.Name) {
-				c.Assumes = append(c.Assumes, child.assume(reading.Name, true))
+		c.Assumes = append(c.Assumes, z.assumeOrphan(m)...)
+	}
+}
+
+// assumeOrphan has every name read again at which the marker's record could be.
+func (z *zonePlanner) assumeOrphan(m *endpoint.Marker) (assumes []endpoint.Assumption) {
+	for _, reading := range m.Readings {
+		for _, zone := range append(z.children(reading.Name), z) {
+			if zone.zone.State != nil {
+				assumes = append(assumes, zone.assume(reading.Name, true))
 			}
 		}
 	}
+	return assumes
 }
 
 // mayBeNeeded reports an orphan whose object is unknown, or has run into a record with no owner.
 // The second is what a mistaken prefix or suffix looks like, and the marker is then the way back.
 func (z *zonePlanner) mayBeNeeded(m *endpoint.Marker) bool {
 	if m.Resource == "" {
-		return z.unknown.first != nil || len(z.unknown.outages) > 0 || len(z.unowned) > 0
+		return z.anyUnknown != "" || len(z.unknown.outages) > 0 || len(z.unowned) > 0
 	}
 	return z.unknown.byResource[m.Resource] != nil || z.unknown.outageOf(m.Resource) != nil || z.unowned[m.Resource]
 }

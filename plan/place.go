@@ -14,6 +14,9 @@ func (p *planner) placeAll() {
 		if e.Implied && !p.manages(e.Type) {
 			continue
 		}
+		if e.Pending != "" && !e.Anonymous {
+			p.unknown.blank = append(p.unknown.blank, e.Origin.Resource)
+		}
 		var outcome endpoint.Outcome
 		var detail string
 		if zones, outcome, detail = p.place(e, zones[:0]); outcome != "" {
@@ -55,7 +58,12 @@ func (p *planner) place(e *endpoint.Endpoint, zones []*zonePlanner) ([]*zonePlan
 	if domain := p.reservedDomain(e.Origin.Namespace, e.Name); domain != "" {
 		return zones, endpoint.Filtered, fmt.Sprintf("--namespace-domain does not let namespace %s publish in %s", e.Origin.Namespace, domain)
 	}
-	zones = p.zonesFor(e.Name, zones)
+	if e.Type == endpoint.NS {
+		zones = p.zonesFor(e.Name, e.Name.Parent(), zones) // a delegation belongs above the zone that it leads to
+	}
+	if len(zones) == 0 {
+		zones = p.zonesFor(e.Name, e.Name, zones)
+	}
 	containing := len(zones)
 	zones = slices.DeleteFunc(zones, func(z *zonePlanner) bool {
 		return !e.ZoneType.Admits(z.zone.Zone) || e.ZoneID != "" && e.ZoneID != z.zone.ID
@@ -74,11 +82,11 @@ func (p *planner) place(e *endpoint.Endpoint, zones []*zonePlanner) ([]*zonePlan
 	}
 }
 
-// zonesFor appends every private zone that contains the name, and the public zones of the longest
-// name that does. A public zone further up is added too if it may still be the one that answers.
-func (p *planner) zonesFor(name endpoint.Name, zones []*zonePlanner) []*zonePlanner {
+// zonesFor appends, of the zones at or above from, every private one and the public ones with the
+// longest name. A public zone further up is added too if it may still be the one that answers.
+func (p *planner) zonesFor(name, from endpoint.Name, zones []*zonePlanner) []*zonePlanner {
 	var public endpoint.Name
-	for suffix := name; suffix != ""; suffix = suffix.Parent() {
+	for suffix := from; suffix != ""; suffix = suffix.Parent() {
 		for _, z := range p.named[suffix] {
 			if !z.zone.Private && public == "" {
 				public = suffix

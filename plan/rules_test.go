@@ -161,6 +161,20 @@ func TestParentZoneAnswersUntilTheChildIsDelegated(t *testing.T) {
 	})
 }
 
+func TestDelegationStaysInTheParentZone(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		r.Options.Plan.Types = endpoint.Types()
+		r.DNSEndpoint("dev", "{dnsName: dev.example.com, recordType: NS, targets: [ns.example.net]}")
+		r.Once()
+		r.AddZone(emulator.ZoneConfig{ID: "Z2", Name: "dev.example.com"})
+		r.Quiet()
+		r.WantVerdicts("dev.example.com crd/default/dev Published")
+		r.Delete()
+		r.Once()
+		r.Want()
+	})
+}
+
 func TestWhatRoute53WouldRefuseIsNeverSent(t *testing.T) {
 	many := make([]string, 401)
 	for i := range many {

@@ -58,6 +58,19 @@ func TestMarkerWithNoResourceWaitsForEveryUnknownObject(t *testing.T) {
 	})
 }
 
+func TestMarkerWithNoResourceWaitsOutABlankObjectsGrace(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		r.Service("web", www, "")
+		r.Start()
+		r.Sleep(50 * time.Minute)
+		r.Put("old.example.com A 300 192.0.2.1", "a-old.example.com TXT 300 <prod>")
+		r.Sleep(10 * time.Minute)
+		r.WantRecords("old.example.com A 300 192.0.2.1")
+		r.Sleep(time.Minute)
+		r.Want()
+	})
+}
+
 func TestOutageStopsOnlyItsOwnDeletes(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
 		r.Ingress("shop", "shop.example.com", "192.0.2.1")

@@ -23,6 +23,8 @@ type zonePlanner struct {
 	// open are the names that may change. The rest are done with as soon as they are decided.
 	open    []*decision
 	orphans []*endpoint.Marker
+	// anyUnknown says which object keeps the records whose markers name none, if any does.
+	anyUnknown string
 	// unowned are the objects that met a record with no owner.
 	unowned map[string]bool
 	// strays are other owners' markers that own nothing as far as we can tell. It is nil until needed.
@@ -104,6 +106,7 @@ func (z *zonePlanner) plan() ZonePlan {
 			}
 		}
 	} else {
+		z.findAnyUnknown()
 		z.decideAll()
 		z.noteDeletions()
 		z.gateRemovals()

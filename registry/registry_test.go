@@ -166,6 +166,22 @@ func TestEncryption(t *testing.T) {
 	})
 }
 
+func TestCopiedMarkerIsNotPublished(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		r.Registry.AESKey, r.Registry.Encrypt, r.Options.Plan.Types = key, true, endpoint.Types()
+		r.Service("web", www, "192.0.2.1")
+		r.Once()
+		r.Put("hand.example.com A 300 203.0.113.1")
+		before := r.Zone.Lines()
+		r.DNSEndpoint("copy", "{dnsName: a-hand.example.com, recordType: TXT, targets: ["+r.Zone.At("a-www.example.com")[0].Values[0]+"]}")
+		if r.TryOnce() == nil {
+			t.Error("the refusal is no error")
+		}
+		r.Want(before...)
+		r.WantLog("would be read as a marker")
+	})
+}
+
 func TestNoopRegistryOwnsEveryManagedRecord(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
 		r.Registry.OwnerID = ""

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -86,6 +87,9 @@ func (b *batch) write(change *endpoint.Change) (provider.Write, error) {
 	w := provider.Write{Name: change.Name, Sets: b.state.Names[change.Name].Sets, Assumes: slices.Clone(change.Assumes)}
 	var key strings.Builder
 	for _, rc := range change.Records {
+		if rc.New != nil && slices.ContainsFunc(b.markers(b.zone, rc.New), func(m *endpoint.Marker) bool { return m.Form != endpoint.SealedForm }) {
+			return provider.Write{}, errors.New("its TXT value would be read as a marker, and could lay claim to another record")
+		}
 		fmt.Fprintln(&key, rc.Old, rc.New, rc.Resource, rc.Labels)
 		if rc.Action() != endpoint.Mark {
 			w.Edits = append(w.Edits, rc.Edit)
