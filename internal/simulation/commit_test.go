@@ -200,7 +200,10 @@ func (c *commit) checkDelete(old *endpoint.RecordSet) {
 		return
 	}
 	for _, v := range c.recent {
-		if !slices.ContainsFunc(c.after.speakers(v, c.zone, old.Name), func(o object) bool { return c.unhindered(o, old.Name) }) {
+		speakers := c.after.speakers(v, c.zone, old.Name)
+		if !slices.ContainsFunc(speakers, func(o object) bool {
+			return !slices.ContainsFunc(speakers, func(peer object) bool { return peer.mayPool(o) && !c.unhindered(peer, old.Name) })
+		}) {
 			return
 		}
 	}

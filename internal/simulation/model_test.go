@@ -218,12 +218,14 @@ func (s *site) hasOldAlias(twin endpoint.RecordSet) bool {
 	return slices.ContainsFunc(s.state.claims(s.zone.ID(), &twin), func(c claim) bool { return s.naming.reading(c.marker, &twin) != typed })
 }
 
+// mayPool reports whether both may be of one pool, which stands or falls as a whole.
+func (o object) mayPool(other object) bool { return o.kind == other.kind && o.setID == other.setID }
+
 // excused reports whether something that may stay stands in the object's way.
 func (s *site) excused(o object, kept []*endpoint.RecordSet) bool {
 	wanted := &o.records(s.name)[0]
-	// A pool stands or falls as a whole.
 	return slices.ContainsFunc(s.speakers, func(peer object) bool {
-		return peer.kind == o.kind && peer.setID == o.setID && s.state.hinders(s.zone.ID(), peer, s.name, s.owner)
+		return peer.mayPool(o) && s.state.hinders(s.zone.ID(), peer, s.name, s.owner)
 	}) ||
 		slices.ContainsFunc(kept, func(r *endpoint.RecordSet) bool { return clash(r, wanted) && !s.updatable(r, o) }) ||
 		s.beaten(o)
