@@ -189,7 +189,7 @@ func (d *decision) addAssumptions(c *endpoint.Change) {
 		}
 	}
 	for _, m := range c.Drop {
-		if d.couldOwn(m, d.name) == nil {
+		if set := d.couldOwn(m, d.name); set == nil || rankOver(m, d.at, set) == byDualStack {
 			c.Assumes = append(c.Assumes, d.assumeOrphan(m)...)
 		}
 	}

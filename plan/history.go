@@ -11,7 +11,7 @@ import (
 // History is what the plans of one zone remember: since when names have been pending or unwanted,
 // and what has been deleted or held. The zero value is a fresh start. A History is never modified.
 type History struct {
-	pending map[claimKey]time.Time
+	pending map[waitKey]time.Time
 	blank   map[string]time.Time
 	kept    map[endpoint.Name]time.Time
 	doomed  map[claimKey]doom
@@ -35,6 +35,11 @@ func carryOver[K comparable](previous map[K]time.Time, next *map[K]time.Time, ke
 type claimKey struct {
 	name endpoint.Name
 	id   string
+}
+
+type waitKey struct {
+	claimKey
+	resource string
 }
 
 // doom is the state of records that nobody wants.

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -77,12 +78,10 @@ func keepFor(p *endpoint.Problem, firm bool) *keep {
 
 func (d *decision) findKeeps() {
 	for i := range d.records {
-		r := &d.records[i]
-		if !r.ours || r.carrier || !d.manages(r.set.Type) {
-			continue
-		}
-		if r.keep = d.firmKeep(r); r.keep == nil {
-			r.keep = d.looseKeep(r)
+		if r := &d.records[i]; r.ours && !r.carrier && d.manages(r.set.Type) {
+			// Both are asked, so that every waiting object's grace period runs.
+			firm, loose := d.firmKeep(r), d.looseKeep(r)
+			r.keep = cmp.Or(firm, loose)
 		}
 	}
 }
@@ -100,7 +99,7 @@ func (d *decision) firmKeep(r *record) *keep {
 		return nil
 	}
 	outage := d.unknown.outageOf(holder)
-	if p := d.unknown.byResource[holder]; p != nil && (p.Outcome != endpoint.Pending || outage == nil && d.inGrace(r)) {
+	if p := d.unknown.byResource[holder]; p != nil && (p.Outcome != endpoint.Pending || outage == nil && d.inGrace(r, p.Origin)) {
 		return keepFor(p, true)
 	}
 	if outage != nil {
@@ -109,7 +108,7 @@ func (d *decision) firmKeep(r *record) *keep {
 		return k
 	}
 	for _, e := range d.group.claims {
-		if e.Pending != "" && e.Origin.Resource == holder && d.inGrace(r) {
+		if e.Pending != "" && e.Origin.Resource == holder && d.inGrace(r, e.Origin) {
 			return &keep{origin: e.Origin, outcome: endpoint.Pending, detail: e.Pending, firm: true}
 		}
 	}
@@ -118,26 +117,30 @@ func (d *decision) firmKeep(r *record) *keep {
 
 // looseKeep looks for trouble with any other object that may want the record.
 func (d *decision) looseKeep(r *record) *keep {
+	var troubled, waiting *keep
 	for _, p := range d.group.problems {
-		if keepsRecords(p) && (p.Outcome != endpoint.Pending || d.inGrace(r)) {
-			return keepFor(p, false)
+		if p.Outcome == endpoint.Pending && d.inGrace(r, p.Origin) {
+			waiting = cmp.Or(waiting, keepFor(p, false))
+		} else if p.Outcome != endpoint.Pending && keepsRecords(p) {
+			troubled = cmp.Or(troubled, keepFor(p, false))
 		}
 	}
 	for _, e := range d.group.claims {
-		if e.Pending != "" && e.Routing.ID() == r.id() && r.set.Type.IsAddress() && d.inGrace(r) {
-			return &keep{origin: e.Origin, outcome: endpoint.Pending, detail: e.Pending}
+		if e.Pending != "" && e.Routing.ID() == r.id() && r.set.Type.IsAddress() && d.inGrace(r, e.Origin) {
+			waiting = cmp.Or(waiting, &keep{origin: e.Origin, outcome: endpoint.Pending, detail: e.Pending})
 		}
 	}
-	if r.holder() != "" {
-		return nil
+	if troubled != nil || r.holder() != "" {
+		return cmp.Or(troubled, waiting)
 	}
 	if outage := d.unknown.outageOf(""); outage != nil {
 		return keepInOutage(r, outage)
 	}
-	if d.anyUnknown != "" {
-		return &keep{origin: &endpoint.Origin{}, outcome: endpoint.Held, detail: "no marker says which object it is for, and " + d.anyUnknown}
+	// An object that waits for this very name is the better reason, unless a pool's members could override it.
+	if d.anyUnknown == "" || waiting != nil && !slices.ContainsFunc(d.group.claims, func(e *endpoint.Endpoint) bool { return e.Pending == "" }) {
+		return waiting
 	}
-	return nil
+	return &keep{origin: &endpoint.Origin{}, outcome: endpoint.Held, detail: "no marker says which object it is for, and " + d.anyUnknown}
 }
 
 // findAnyUnknown names an object that is invalid, paused, or has no address and is within its grace period.
@@ -193,14 +196,14 @@ func (d *decision) poolsWithHolder(origin *endpoint.Origin, r *record) bool {
 	return false
 }
 
-// inGrace starts or continues the record's grace period, and reports whether it is still running.
-func (d *decision) inGrace(r *record) bool {
+// inGrace starts or continues an object's grace period for the record, and reports whether it is still running.
+func (d *decision) inGrace(r *record, waiting *endpoint.Origin) bool {
 	if slices.ContainsFunc(d.group.claims, func(e *endpoint.Endpoint) bool {
 		return hasValuesFor(e, r) && (e.Origin.Resource == r.holder() || r.holder() == "")
 	}) {
 		return true // the record does not depend on the grace, so its clock does not run
 	}
-	return d.withinGrace(carryOver(d.zone.History.pending, &d.out.History.pending, claimKey{d.name, r.id()}, d.Now))
+	return d.withinGrace(carryOver(d.zone.History.pending, &d.out.History.pending, waitKey{claimKey{d.name, r.id()}, waiting.Resource}, d.Now))
 }
 
 func (z *zonePlanner) withinGrace(since time.Time) bool {

@@ -30,6 +30,9 @@ type Options struct {
 	// NamespaceDomains reserve domains for namespaces. The longest domain that contains a name decides.
 	NamespaceDomains []NamespaceDomain
 
+	// Sources settles which of two equal claims holds a new name: that of the source listed first.
+	Sources []string
+
 	Ownership Ownership
 	Aliases   Aliases
 

@@ -42,7 +42,8 @@ func (d *decision) rankOffers() {
 		s, t := &a.standing, &b.standing
 		return cmp.Or(cmp.Compare(t.priority, s.priority), trueFirst(s.holdsKey, t.holdsKey), trueFirst(s.holdsName, t.holdsName),
 			trueFirst(s.fitsPolicy, t.fitsPolicy), trueFirst(s.fitsTargets, t.fitsTargets),
-			cmp.Compare(typeOrder(a), typeOrder(b)), compareTargets(a, b))
+			cmp.Compare(typeOrder(a), typeOrder(b)), compareTargets(a, b),
+			slices.Index(d.Sources, a.origin().Source)-slices.Index(d.Sources, b.origin().Source))
 	})
 }
 

@@ -85,6 +85,16 @@ func TestFreshRivalsAreOrderedAsInExternalDNS(t *testing.T) {
 	})
 }
 
+func TestEqualClaimsGoToTheSourceListedFirst(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		r.Options.Plan.Sources = []string{"service", "ingress"}
+		r.Ingress("a", www, "192.0.2.1")
+		r.Service("web", www, "192.0.2.1")
+		r.Once()
+		r.Want("www.example.com A 300 192.0.2.1", "a-www.example.com TXT 300 <prod web>")
+	})
+}
+
 func TestObjectsThatAgreeShareTheName(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
 		r.Ingress("b", www, lb1)

@@ -103,6 +103,23 @@ func TestPendingGraceRunsOut(t *testing.T) {
 	})
 }
 
+func TestEachObjectHasItsOwnGrace(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		r.Service("four", www, "192.0.2.1")
+		r.Ingress("six", www, "2001:db8::1")
+		r.Start()
+		r.Service("four", www, "")
+		r.Sleep(50 * time.Minute)
+		r.Ingress("six", www, "")
+		r.Sleep(59 * time.Minute)
+		if len(r.Zone.At(www)) == 0 {
+			t.Error("the second object's record went with the first one's grace")
+		}
+		r.Sleep(2 * time.Minute)
+		r.Want()
+	})
+}
+
 func TestDeleteDelay(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
 		r.Options.Interval = time.Hour

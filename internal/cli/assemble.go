@@ -71,6 +71,7 @@ func (inv *invocation) assemble(ctx context.Context, with parts) (a *assembly, e
 		return nil, err
 	}
 	options := c.controller
+	options.Plan.Sources = c.source.Sources
 	if options.Log == nil {
 		options.Log = inv.log
 	}

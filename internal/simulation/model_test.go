@@ -188,7 +188,7 @@ func (s *site) mayKeep(holder string) bool {
 		case o.condition == nameless:
 			return held && s.grace == plan.Forever
 		case o.condition == blank:
-			return placed && s.grace == plan.Forever
+			return (placed || holder == "") && s.grace == plan.Forever
 		case !o.speaks():
 			return false
 		case placed && s.state.hinders(s.zone.ID(), o, s.name, s.owner):
