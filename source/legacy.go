@@ -58,5 +58,7 @@ func (l *legacy) publish(c *claim) {
 			}
 		}
 	}
-	c.add(c.unadorned(g), c.names(l.names...)...)
+	w := c.unadorned(g)
+	w.Anonymous = true // external-dns names no resource in these markers
+	c.add(w, c.names(l.names...)...)
 }

@@ -54,14 +54,14 @@ func TestService(t *testing.T) {
 			balancer("old", "zalando.org/dnsname: a.test, @ttl: '60'", "192.0.2.1"),
 			balancer("both", "zalando.org/dnsname: b.test, @hostname: c.test", "192.0.2.1"),
 		}, `
-			service/default/old a.test A 192.0.2.1
+			service/default/old a.test A 192.0.2.1 anonymous
 			service/default/both c.test A 192.0.2.1`},
 		{"molecule", source.Options{Compatibility: "molecule"}, []string{
 			labelled(balancer("old", "domainName: 'a.test,b.test'", "192.0.2.1"), "dns: route53"),
 			balancer("unlabelled", "domainName: c.test", "192.0.2.1"),
 		}, `
-			service/default/old a.test A 192.0.2.1
-			service/default/old b.test A 192.0.2.1`},
+			service/default/old a.test A 192.0.2.1 anonymous
+			service/default/old b.test A 192.0.2.1 anonymous`},
 		{"kops", source.Options{Compatibility: "kops-dns-controller"}, []string{
 			labelled(node("worker", "", "ExternalIP=192.0.2.1", "InternalIP=10.0.0.1"), "node-role.kubernetes.io/node: ''"),
 			node("master", "", "ExternalIP=192.0.2.2"),
@@ -70,9 +70,9 @@ func TestService(t *testing.T) {
 			service("both", "dns.alpha.kubernetes.io/internal: c.test, dns.alpha.kubernetes.io/external: d.test", "type: NodePort"),
 			balancer("lb", "dns.alpha.kubernetes.io/internal: e.test", "192.0.2.9"),
 		}, `
-			service/default/out a.test A 192.0.2.1
-			service/default/in b.test A 10.0.0.1
-			service/default/lb e.test A 192.0.2.9`},
+			service/default/out a.test A 192.0.2.1 anonymous
+			service/default/in b.test A 10.0.0.1 anonymous
+			service/default/lb e.test A 192.0.2.9 anonymous`},
 	})
 }
 
