@@ -185,6 +185,10 @@ func hasValuesFor(e *endpoint.Endpoint, r *record) bool {
 	return e.Routing.ID() == r.id() && (e.Type == r.set.Type || e.Type == endpoint.CNAME && r.set.Alias != nil)
 }
 
+func pointsAlike(e *endpoint.Endpoint, set *endpoint.RecordSet) bool {
+	return slices.ContainsFunc(targetsOf(set), func(target string) bool { return slices.Contains(e.Targets, target) })
+}
+
 // poolsWithHolder reports whether the object may have values in a record that another holds. One
 // in another namespace cannot freeze it.
 func (d *decision) poolsWithHolder(origin *endpoint.Origin, r *record) bool {
@@ -199,7 +203,7 @@ func (d *decision) poolsWithHolder(origin *endpoint.Origin, r *record) bool {
 // inGrace starts or continues an object's grace period for the record, and reports whether it is still running.
 func (d *decision) inGrace(r *record, waiting *endpoint.Origin) bool {
 	if slices.ContainsFunc(d.group.claims, func(e *endpoint.Endpoint) bool {
-		return hasValuesFor(e, r) && (e.Origin.Resource == r.holder() || r.holder() == "")
+		return hasValuesFor(e, r) && (e.Origin.Resource == r.holder() || r.holder() == "" && pointsAlike(e, r.set))
 	}) {
 		return true // the record does not depend on the grace, so its clock does not run
 	}

@@ -45,7 +45,7 @@ func (z *zonePlanner) inUse(m *endpoint.Marker, reading endpoint.Reading) bool {
 // collectOrphans adds the removal of the orphans to the changes. changed finds a name's change.
 func (z *zonePlanner) collectOrphans(changed map[endpoint.Name]int) {
 	z.out.Orphans = z.orphans
-	if z.Policy != Sync || len(z.out.History.Held()) > 0 {
+	if guarded := z.out.History.doomedNames(func(d doom) bool { return d.held == byGuard }); z.Policy != Sync || len(guarded) > 0 {
 		return
 	}
 	for _, m := range z.orphans {

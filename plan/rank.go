@@ -79,7 +79,7 @@ func typeOrder(o *offer) int {
 
 // compareTargets prefers fewer targets, then addresses to host names, then the lower.
 func compareTargets(a, b *offer) int {
-	x, y := a.wants[0].targets(), b.wants[0].targets()
+	x, y := targetsOf(&a.wants[0].set), targetsOf(&b.wants[0].set)
 	return cmp.Or(cmp.Compare(len(x), len(y)), slices.CompareFunc(x, y, func(s, t string) int {
 		ip, errS := netip.ParseAddr(s)
 		other, errT := netip.ParseAddr(t)
@@ -87,11 +87,11 @@ func compareTargets(a, b *offer) int {
 	}))
 }
 
-func (w *want) targets() []string {
-	if w.set.Alias != nil {
-		return []string{string(w.set.Alias.Target)}
+func targetsOf(set *endpoint.RecordSet) []string {
+	if set.Alias != nil {
+		return []string{string(set.Alias.Target)}
 	}
-	return w.set.Values
+	return set.Values
 }
 
 func trueFirst(a, b bool) int {

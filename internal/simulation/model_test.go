@@ -158,6 +158,9 @@ func (s *site) speaks(resource string) bool {
 // stuck reports whether the object cannot have what it asks for, and so keeps what it had. That a
 // rival's record happens to have its values makes no difference.
 func (s *site) stuck(resource string) bool {
+	if resource == "" { // the record could be any object's
+		return slices.ContainsFunc(s.speakers, func(o object) bool { return s.stuck(o.resource()) })
+	}
 	o, _ := s.view.find(resource)
 	return s.speaks(resource) && (!s.published(o) || slices.ContainsFunc(o.records(s.name), func(r endpoint.RecordSet) bool {
 		return s.anyHolder(&r, func(holder string) bool {
