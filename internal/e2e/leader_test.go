@@ -42,7 +42,8 @@ func newPair(t *testing.T) *pair {
 		return emulator.NoFault
 	})
 	replica := func(key string) *process {
-		return p.startWith(child.Options{AccessKey: key}, "--leader-elect", "--leader-elect-namespace=$NS")
+		// A write that hangs is sent again within the time that a shutdown would allow it.
+		return p.startWith(child.Options{AccessKey: key}, "--leader-elect", "--leader-elect-namespace=$NS", "--aws-api-timeout=12s")
 	}
 	p.leader = replica("leader")
 	p.apply(service("web", "www.example.com", "192.0.2.1"))

@@ -171,7 +171,7 @@ func TestSecretsAreNeverShown(t *testing.T) {
 	shown["the help"] = s.startExactly(dns.Options, "--help-all").awaitExit(0)
 
 	for place, text := range shown {
-		for _, secret := range []string{key, encoded, hex.EncodeToString([]byte(key)), fmt.Sprint([]byte(key)), child.SecretKey, token, dns.config.BearerToken} {
+		for _, secret := range []string{key, encoded, hex.EncodeToString([]byte(key)), fmt.Sprintf("%d", []byte(key)), child.SecretKey, token, dns.config.BearerToken} {
 			if strings.Contains(text, secret) {
 				t.Errorf("%s shows %q", place, secret)
 			}
