@@ -202,9 +202,9 @@ func TestReadiness(t *testing.T) {
 		if err := c.Ready(); err != nil || r.Requests() > 0 {
 			t.Errorf("the standby says %v after %d requests", err, r.Requests())
 		}
-		r.Outages = []endpoint.Outage{{Source: "service", Err: errors.New("cannot watch services")}}
+		r.Break("service")
 		r.Start()
-		if err := r.Controller.Ready(); err == nil || !strings.Contains(err.Error(), "cannot watch services") {
+		if err := r.Controller.Ready(); err == nil || !strings.Contains(err.Error(), "source service: the watch is broken") {
 			t.Errorf("during an outage: %v", err)
 		}
 	})

@@ -77,11 +77,15 @@ func (z *zonePlanner) builtIn(set *endpoint.RecordSet) bool {
 func (z *zonePlanner) couldOwn(m *endpoint.Marker, name endpoint.Name) *endpoint.RecordSet {
 	at := z.zone.State.Names[name]
 	for i := range at.Sets {
-		if set := &at.Sets[i]; !z.builtIn(set) && !carriesMarker(at, set) && rankOver(m, at, set) != unranked {
+		if set := &at.Sets[i]; z.withinReach(m, at, set) {
 			return set
 		}
 	}
 	return nil
+}
+
+func (z *zonePlanner) withinReach(m *endpoint.Marker, at endpoint.NameState, set *endpoint.RecordSet) bool {
+	return !z.builtIn(set) && !carriesMarker(at, set) && rankOver(m, at, set) != unranked
 }
 
 // belonging says whether a marker is about a name.
@@ -145,12 +149,14 @@ func (z *zonePlanner) asksFor(resource string, name endpoint.Name) bool {
 		slices.ContainsFunc(g.problems, func(p *endpoint.Problem) bool { return p.Origin.Resource == resource }))
 }
 
-// markedOtherwise reports whether the record that m could own has another marker, which names a
-// different owner or resource, or any at all if sameCounts.
+// markedOtherwise reports whether every record that m could own at the name has another marker,
+// which names a different owner or resource, or any at all if sameCounts.
 func (z *zonePlanner) markedOtherwise(m *endpoint.Marker, name endpoint.Name, sameCounts bool) bool {
-	at, set := z.zone.State.Names[name], z.couldOwn(m, name)
-	return slices.ContainsFunc(at.Markers, func(other *endpoint.Marker) bool {
-		return other != m && rankOver(other, at, set) != unranked && (sameCounts || other.Owner != m.Owner || other.Resource != m.Resource)
+	at := z.zone.State.Names[name]
+	return !slices.ContainsFunc(at.Sets, func(set endpoint.RecordSet) bool {
+		return z.withinReach(m, at, &set) && !slices.ContainsFunc(at.Markers, func(other *endpoint.Marker) bool {
+			return other != m && rankOver(other, at, &set) != unranked && (sameCounts || other.Owner != m.Owner || other.Resource != m.Resource)
+		})
 	})
 }
 

@@ -177,6 +177,13 @@ func TestAmbiguousMarkers(t *testing.T) {
 			r.Want("a-b.example.com A 300 192.0.2.2", "a-a-b.example.com TXT 300 <prod two>")
 		})
 	})
+	t.Run("another marker rules out only some of its records", func(t *testing.T) {
+		rig.Run(t, func(r *rig.Rig) {
+			r.Put("a-b.example.com A 300 203.0.113.1", "b.example.com A alias "+lb1+" Z26RNL4JYFTOTI", "b.example.com AAAA alias "+lb1+" Z26RNL4JYFTOTI",
+				`a-b.example.com TXT 300 "heritage=external-dns,external-dns/dualstack=true,external-dns/owner=prod"`, "aaaa-b.example.com TXT 300 <staging web>")
+			r.Quiet()
+		})
+	})
 	t.Run("the resource asks for both", func(t *testing.T) {
 		rig.Run(t, func(r *rig.Rig) {
 			for _, at := range []string{"192.0.2.1", "192.0.2.2"} {

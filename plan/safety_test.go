@@ -1,7 +1,6 @@
 package plan_test
 
 import (
-	"errors"
 	"fmt"
 	"testing"
 	"time"
@@ -78,7 +77,7 @@ func TestOutageStopsOnlyItsOwnDeletes(t *testing.T) {
 		r.Once()
 		r.Delete()
 		r.Service("rival", "shop.example.com", "192.0.2.66")
-		r.Outages = []endpoint.Outage{{Source: "ingress", ResourcePrefix: "ingress/", Err: errors.New("cannot list ingresses")}}
+		r.Break("ingress")
 		if err := r.TryOnce(); err == nil {
 			t.Error("the outage is no error")
 		}
@@ -206,9 +205,9 @@ func TestHoldSurvivesAnOutage(t *testing.T) {
 		r.Sleep(time.Minute)
 		deleteApps(r, 8, 12)
 		r.Sleep(time.Minute)
-		r.Outages = []endpoint.Outage{{Source: "service", ResourcePrefix: "service/", Err: errors.New("broken")}}
+		r.Break("service")
 		r.Sleep(time.Hour)
-		r.Outages = nil
+		r.Break("")
 		r.Sleep(time.Hour)
 		wantNames(r, 12)
 	})

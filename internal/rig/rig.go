@@ -5,10 +5,12 @@ package rig
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -40,14 +42,13 @@ type Rig struct {
 	Sources  source.Options
 	// Accounts has the options of each account. Their endpoint, client and logger are filled in.
 	Accounts []aws.Options
-	// Outages are added to what the source says.
-	Outages []endpoint.Outage
 
 	// Controller is the one that was made last.
 	Controller *controller.Controller
 
 	objects map[string]*unstructured.Unstructured
 	watcher *source.Watcher
+	broken  atomic.Pointer[string]
 	log     *logtest.Hook
 }
 
@@ -135,9 +136,14 @@ type withOutages struct {
 
 func (s withOutages) Endpoints(ctx context.Context) (endpoint.Desired, error) {
 	desired, err := s.Source.Endpoints(ctx)
-	desired.Outages = append(desired.Outages, s.rig.Outages...)
+	if name := s.rig.broken.Load(); name != nil && *name != "" {
+		desired.Outages = append(desired.Outages, endpoint.Outage{Source: *name, ResourcePrefix: *name + "/", Err: errors.New("the watch is broken")})
+	}
 	return desired, err
 }
+
+// Break makes one source report an outage from the next pass on, or none if the name is empty.
+func (r *Rig) Break(name string) { r.broken.Store(&name) }
 
 // TryOnce runs a new controller as --once does.
 func (r *Rig) TryOnce() error {
