@@ -98,7 +98,7 @@ func TestChecks(t *testing.T) {
 			r.Options.Plan.Policy = plan.UpsertOnly
 		}, `^ok`},
 		{"no guess in an outage", "kept", func(r *rig.Rig) {
-			r.Outages = []endpoint.Outage{{Source: "service", ResourcePrefix: "service/", Err: errors.New("forbidden")}}
+			r.Break("service")
 		}, `^skipped`},
 
 		{"blocked name", "names", func(r *rig.Rig) { r.Service("web", "www.example.net", "192.0.2.1") }, `^warning .*NoZone: www.example.net service/default/web`},
