@@ -65,6 +65,9 @@ func labelsFor(marker *endpoint.Marker, rc *endpoint.RecordChange) []endpoint.La
 // cover sees to it that a marker owns the record. One that exists keeps its name and form, so that
 // the release of external-dns that wrote it can still read it.
 func (m *marking) cover(rc *endpoint.RecordChange, standing map[*endpoint.Marker]bool) error {
+	if !plainText(rc.Resource) {
+		return fmt.Errorf("the resource %s cannot stand in a marker", endpoint.Quote(rc.Resource))
+	}
 	record := rc.New
 	var owned, typed, old bool
 	for _, marker := range rc.Markers {

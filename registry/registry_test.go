@@ -134,6 +134,14 @@ func TestLabels(t *testing.T) {
 	})
 }
 
+func TestObjectNameCannotChangeTheOwner(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		r.Service("default/web,external-dns/owner=x", www, "192.0.2.1")
+		r.Quiet()
+		r.WantLog("Invalid", "Kubernetes does not allow")
+	})
+}
+
 func TestMarkerLongerThanOneString(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
 		r.Ingress(strings.Repeat("n", 250), www, "192.0.2.1")

@@ -70,6 +70,10 @@ func evaluate(v view, f *feed, s subject) result {
 	for _, warning := range m.warnings {
 		c.warn(warning)
 	}
+	// The API server sees to this for its own objects, but nothing does for a manifest's.
+	if strings.ContainsFunc(m.id(), unsafeInMarker) {
+		c.refuse("the object's name or namespace has a character that Kubernetes does not allow")
+	}
 	c.readOwnSettings()
 	s.publish(c)
 	return c.finish()

@@ -175,10 +175,11 @@ func reconcile(wishes []wish) []wish {
 	return joined
 }
 
+func unsafeInMarker(r rune) bool { return r < ' ' || r > '~' || strings.ContainsRune(`,"\`, r) }
+
 // markerLabels returns the labels that can stand in a marker without changing what it says.
 func (c *claim) markerLabels(all map[string]string) []endpoint.Label {
 	reserved := []string{"owner", "resource", endpoint.DualStackLabel, "taken-from", "taken-back-from", "txt-encryption-nonce", "ownedRecord"}
-	unsafe := func(r rune) bool { return r < ' ' || r > '~' || strings.ContainsRune(`,"\`, r) }
 	var kept []endpoint.Label
 	size := 0
 	for _, label := range pairsOf(all) {
@@ -186,7 +187,7 @@ func (c *claim) markerLabels(all map[string]string) []endpoint.Label {
 		switch dropped := "the label " + endpoint.Quote(label.Key) + " is dropped: "; {
 		case slices.Contains(reserved, strings.TrimSpace(label.Key)):
 			c.warn(dropped + "the key is reserved")
-		case label.Key == "" || strings.Contains(label.Key, "=") || strings.ContainsFunc(label.Key+label.Value, unsafe):
+		case label.Key == "" || strings.Contains(label.Key, "=") || strings.ContainsFunc(label.Key+label.Value, unsafeInMarker):
 			c.warn(dropped + "its key or its value " + endpoint.Quote(label.Value) + " cannot stand in an ownership record")
 		case size+length > maxLabelBytes:
 			c.warn(fmt.Sprintf("%sthe labels come to more than %d bytes", dropped, maxLabelBytes))
