@@ -91,6 +91,16 @@ func TestOwnForm(t *testing.T) {
 	}
 }
 
+func TestStoredEncryptedOwnFormIsRead(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		r.Registry.AESKey = key
+		r.Put("example.com A 300 192.0.2.1", `_zonekeel-2bcd5d5616b38ce4e640.example.com TXT 300 "heritage=zonekeel,name=example.com,type=A,sealed=JmwStGOCXqgAxs4UTsFwuHJQQPbZ3yg5I8ToH2HffRYam6speW653jE0CfXDEEMKVvPtC7tHucsyDrzhuuqDQaTblsa9Fj1LKysnOe6HtIV4/c3DDa7GRfiXNky2xrOT1U7te5PeDp0hod8="`)
+		r.Service("web", "example.com", "192.0.2.1")
+		r.Quiet()
+		r.WantVerdicts("example.com web Published")
+	})
+}
+
 func TestOwnFormKeepsPrefixesApart(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
 		r.Service("web", "example.com", "192.0.2.1")
