@@ -76,7 +76,7 @@ type judge struct {
 type ruling struct {
 	// refusal says why it does not get all that it asks for.
 	refusal verdict.Reason
-	// granted are the record sets that it gets, and blocked those that something in the zone keeps out.
+	// granted are copies of the record sets that it gets, and blocked those that something in the zone keeps out.
 	granted []propose.Set
 	blocked []blockedSet
 	// rival is the winner that it loses to or, if there is no refusal, agrees with.

@@ -94,6 +94,9 @@ func typeOrder(t endpoint.Type) int {
 // compareTargets prefers fewer targets, then addresses to host names, and then the lower.
 func compareTargets(a, b []string) int {
 	return cmp.Or(cmp.Compare(len(a), len(b)), slices.CompareFunc(a, b, func(x, y string) int {
+		if x == y {
+			return 0 // Many objects share one load balancer, and to parse its name allocates an error.
+		}
 		ipX, errX := netip.ParseAddr(x)
 		ipY, errY := netip.ParseAddr(y)
 		return cmp.Or(recordset.TrueFirst(errX == nil, errY == nil), ipX.Compare(ipY), cmp.Compare(x, y))

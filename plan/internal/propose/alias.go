@@ -39,7 +39,7 @@ func hostSets(owners *ownership.Owners, e *endpoint.Endpoint, graph *aliases.Gra
 	if alias.ZoneID == "" {
 		return []Set{setOf(e)}, refusal
 	}
-	var sets []Set
+	sets := make([]Set, 0, 2)
 	for _, t := range aliasTypes(owners, e) {
 		sets = append(sets, Set{Lead: e, RecordSet: endpoint.RecordSet{Name: e.Name, Type: t, Alias: &alias, Routing: e.Routing}})
 	}

@@ -41,9 +41,10 @@ func (c *Candidate) Origin() *endpoint.Origin { return c.Members[0].Origin }
 // ID returns the set identifier.
 func (c *Candidate) ID() string { return c.Members[0].Routing.ID() }
 
-// Clone returns a copy that can be changed without changing c.
+// Clone returns a copy that members can join without changing c. Its Sets are those of c, so they
+// may be replaced but not modified.
 func (c *Candidate) Clone() Candidate {
-	return Candidate{Members: slices.Clip(c.Members), Sets: slices.Clone(c.Sets), Refusal: c.Refusal, resources: maps.Clone(c.resources)}
+	return Candidate{Members: slices.Clip(c.Members), Sets: c.Sets, Refusal: c.Refusal, resources: maps.Clone(c.resources)}
 }
 
 // fewMembers is the size up to which a search of the members is quicker than an index.

@@ -11,9 +11,9 @@ import (
 )
 
 // check returns the sets whose type is managed, each with the record that it would replace. It
-// refuses what the back end would.
+// refuses what the back end would. It reuses the slice.
 func check(owners *ownership.Owners, sets []Set, backEnd *endpoint.Capabilities) ([]Set, verdict.Reason) {
-	var managed []Set
+	managed := sets[:0]
 	var refusal verdict.Reason
 	for _, s := range sets {
 		if !owners.Zone.Manages(s.Type) {
