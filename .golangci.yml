@@ -11,6 +11,7 @@ linters:
     - depguard
     - durationcheck
     - errorlint
+    - forbidigo
     - gochecknoinits
     - gocritic
     - godot
@@ -26,6 +27,12 @@ linters:
     - usestdlibvars
     - wastedassign
   settings:
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^(wait\.(Sleep.*|Signal)|time\.(Now|Since|Until|Sleep|After.*|Tick|NewTicker|NewTimer))$
+          pkg: ^(time|github.com/zonekeel/zonekeel/internal/wait)$
+          msg: the plan has no clock
     lll:
       line-length: 140
     nakedret:
@@ -109,10 +116,11 @@ linters:
             - github.com/zonekeel/zonekeel/endpoint
             - github.com/zonekeel/zonekeel/internal/ownership
             - github.com/zonekeel/zonekeel/internal/recordset
+            - github.com/zonekeel/zonekeel/internal/wait$
             - github.com/zonekeel/zonekeel/plan/internal
           deny:
             - pkg: github.com/zonekeel/zonekeel
-              desc: the plan imports only endpoint, ownership, recordset and its own steps
+              desc: the plan imports only endpoint, ownership, recordset, wait and its own steps
         # A step may use the values of the steps before it. Go's ban on cycles does the rest.
         plan-first-steps:
           files: ["${base-path}/plan/internal/{verdict,history,aliases,place,retain,propose}/*.go", "!$test"]
@@ -218,7 +226,9 @@ linters:
     rules:
       # A test's table or fixture often reads best with one case a line.
       - path: _test\.go
-        linters: [lll]
+        linters: [lll, forbidigo]
+      - path-except: ^plan/
+        linters: [forbidigo]
 
 formatters:
   enable: [gofmt, goimports]

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/wait"
 	"github.com/zonekeel/zonekeel/provider"
 )
 
@@ -27,7 +28,7 @@ type tally struct {
 func tallyOf(results []endpoint.Result) tally {
 	t := tally{total: len(results)}
 	for _, result := range results {
-		t.retryAt = earliest(t.retryAt, result.RetryAt)
+		t.retryAt = wait.Earliest(t.retryAt, result.RetryAt)
 		switch result.Status {
 		case endpoint.Written:
 			t.written++
@@ -68,7 +69,7 @@ func (b backoff) stalled(t tally, now time.Time) bool {
 func (b backoff) after(t tally, passBegan, now time.Time, minEventInterval time.Duration) backoff {
 	next := backoff{err: t.err, refused: t.refused + t.backingOff, streak: b.streak}
 	if t.replan == t.total {
-		next.stalledSince = earliest(b.stalledSince, passBegan)
+		next.stalledSince = wait.Earliest(b.stalledSince, passBegan)
 	}
 	if t.err != nil {
 		next.failures = b.failures + 1

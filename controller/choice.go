@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/wait"
 	"github.com/zonekeel/zonekeel/plan"
 )
 
@@ -38,7 +39,7 @@ type choice struct {
 
 func choose(planned plan.ZonePlan, in conditions) choice {
 	changes, undone, resume := in.repeats.withoutUndone(planned.Changes, in.now)
-	c := choice{step: postpone, changes: changes, backoff: in.backoff, due: earliest(planned.Due, resume)}
+	c := choice{step: postpone, changes: changes, backoff: in.backoff, due: wait.Earliest(planned.Due, resume)}
 	c.setbacks.undone = undone
 	switch {
 	case len(changes) == 0:
@@ -53,7 +54,7 @@ func choose(planned plan.ZonePlan, in conditions) choice {
 		c.step = send
 	case in.backoff.err != nil:
 		c.setbacks.postponed = in.backoff.err.Error()
-		c.due = earliest(c.due, in.backoff.notBefore)
+		c.due = wait.Earliest(c.due, in.backoff.notBefore)
 	default:
 		c.followUp = in.backoff.notBefore
 	}

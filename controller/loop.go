@@ -77,7 +77,7 @@ func (c *Controller) awaitPass(ctx context.Context) bool {
 			c.schedule.change(func(t *timetable) { t.followUp = time.Now() })
 		case <-c.reader.source.Changed():
 			if c.opts.Events {
-				c.schedule.change(func(t *timetable) { t.event = earliest(t.event, time.Now().Add(eventDelay)) })
+				c.schedule.change(func(t *timetable) { t.event = wait.Earliest(t.event, time.Now().Add(eventDelay)) })
 			} else {
 				c.reader.read(ctx) // No pass follows, but Ready has to know of a broken watch.
 			}

@@ -19,8 +19,8 @@ type schedule struct {
 // ask adds reasons for a pass, as [timetable] describes them. Either may be the zero time.
 func (s *schedule) ask(due, followUp time.Time) {
 	s.change(func(t *timetable) {
-		t.due = earliest(t.due, due)
-		t.followUp = earliest(t.followUp, followUp)
+		t.due = wait.Earliest(t.due, due)
+		t.followUp = wait.Earliest(t.followUp, followUp)
 	})
 }
 
@@ -50,7 +50,7 @@ func (t timetable) next() time.Time {
 			event = notBefore
 		}
 	}
-	return earliest(t.tick, t.due, t.followUp, event)
+	return wait.Earliest(t.tick, t.due, t.followUp, event)
 }
 
 // begin clears the reasons that a pass starting now meets, and reports whether it reads the source.
@@ -71,18 +71,4 @@ func (t *timetable) begin(now time.Time, interval time.Duration) bool {
 	}
 	t.followUp = time.Time{}
 	return readsSource
-}
-
-// earliest returns the earliest of the times that are not zero, or else the zero time.
-func earliest(times ...time.Time) time.Time {
-	var first time.Time
-	for _, t := range times {
-		if t.IsZero() {
-			continue
-		}
-		if first.IsZero() || t.Before(first) {
-			first = t
-		}
-	}
-	return first
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/wait"
 	"github.com/zonekeel/zonekeel/plan"
 )
 
@@ -53,7 +54,7 @@ func (c *Controller) scrape() *scrape {
 		z := scrapedZone{*published.zone(listed.ID), c.safety.zone(listed.ID).History}
 		z.ZoneStatus = listed
 		s.countVerdicts(z.verdicts.shown, &z.zone)
-		s.keptSince = earliest(s.keptSince, z.history.KeptSince())
+		s.keptSince = wait.Earliest(s.keptSince, z.history.KeptSince())
 		if z.state != nil {
 			s.zones = append(s.zones, z)
 			s.countRecords(z.state)

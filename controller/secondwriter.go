@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/wait"
 )
 
 // Two clusters with one owner id both take a name for their own, and each undoes the other's
@@ -80,7 +81,7 @@ func (r repeats) withoutUndone(changes []endpoint.Change, now time.Time) ([]endp
 		// A record that is missing is always put back at once.
 		if undoneLately && change.Action() != endpoint.Create {
 			undone[change.Name] = true
-			firstResume = earliest(firstResume, resume)
+			firstResume = wait.Earliest(firstResume, resume)
 		} else {
 			allowed = append(allowed, change)
 		}

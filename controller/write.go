@@ -112,7 +112,7 @@ func (r *reconciler) scheduleAfterWrite(z *zone, t tally, passBegan time.Time) {
 
 	due := t.retryAt
 	if t.err != nil {
-		due = earliest(due, z.backoff.notBefore)
+		due = wait.Earliest(due, z.backoff.notBefore)
 	}
 	var followUp time.Time
 	if t.written+t.replan > 0 || z.skipped {

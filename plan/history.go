@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/wait"
 	"github.com/zonekeel/zonekeel/plan/internal/history"
 )
 
@@ -84,7 +85,7 @@ func (h History) Release(names []endpoint.Name) History {
 func (h History) KeptSince() time.Time {
 	var oldest time.Time
 	for _, since := range h.zone.Kept {
-		oldest = history.Earliest(oldest, since)
+		oldest = wait.Earliest(oldest, since)
 	}
 	return oldest
 }

@@ -5,8 +5,8 @@ import (
 
 	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/internal/ownership"
+	"github.com/zonekeel/zonekeel/internal/wait"
 	"github.com/zonekeel/zonekeel/plan/internal/gate"
-	"github.com/zonekeel/zonekeel/plan/internal/history"
 	"github.com/zonekeel/zonekeel/plan/internal/verdict"
 )
 
@@ -34,7 +34,7 @@ func planZone(all *common, zone Zone, view *ownership.View, claimed []ownership.
 		Owned:      names.owned,
 		Withheld:   removals.Withheld,
 		Orphans:    names.orphans,
-		Due:        history.Earliest(removals.Due, all.nextGraceEnd(next.zone)),
+		Due:        wait.Earliest(removals.Due, all.nextGraceEnd(next.zone)),
 		History:    next,
 		Cache:      cache.with(names.settled),
 	}

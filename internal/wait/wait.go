@@ -1,4 +1,4 @@
-// Package wait has the two ways in which zonekeel's goroutines wait for time and wake each other.
+// Package wait has the ways in which zonekeel's goroutines find their next deadline, wait for it and wake each other.
 // It imports nothing of ours, so that every package may use it.
 package wait
 
@@ -24,4 +24,18 @@ func Signal(c chan<- struct{}) {
 	case c <- struct{}{}:
 	default:
 	}
+}
+
+// Earliest returns the earliest of the times that are not zero, or else the zero time.
+func Earliest(times ...time.Time) time.Time {
+	var first time.Time
+	for _, t := range times {
+		if t.IsZero() {
+			continue
+		}
+		if first.IsZero() || t.Before(first) {
+			first = t
+		}
+	}
+	return first
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/internal/ownership"
 	"github.com/zonekeel/zonekeel/internal/recordset"
+	"github.com/zonekeel/zonekeel/internal/wait"
 	"github.com/zonekeel/zonekeel/plan/internal/aliases"
 	"github.com/zonekeel/zonekeel/plan/internal/contest"
 	"github.com/zonekeel/zonekeel/plan/internal/history"
@@ -128,7 +129,7 @@ func (result *Result) enter(r removal, ruled ruling) {
 	switch ruled.state {
 	case stopped:
 	case delayed:
-		result.Due = history.Earliest(result.Due, r.due)
+		result.Due = wait.Earliest(result.Due, r.due)
 	case unproven:
 		result.NeedsProof = true
 	case goes:

@@ -103,11 +103,3 @@ type Deleted struct {
 	// Watched says that the record's return would point to a second writer.
 	Watched bool `json:"watched,omitempty"`
 }
-
-// Earliest returns the first of the times that is not zero, or else the zero time.
-func Earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
-}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/internal/ownership"
+	"github.com/zonekeel/zonekeel/internal/wait"
 	"github.com/zonekeel/zonekeel/plan/internal/history"
 )
 
@@ -111,7 +112,7 @@ func (g Grace) NextEnd() time.Time {
 	var first time.Time
 	for key, since := range g.Clocks {
 		if g.lasts(key) {
-			first = history.Earliest(first, since.Add(g.Period))
+			first = wait.Earliest(first, since.Add(g.Period))
 		}
 	}
 	return first
