@@ -204,11 +204,7 @@ func (m *Memory) load(ctx context.Context, a *account, s Schedule) {
 		for _, z := range due {
 			wg.Go(func() { m.loadZone(ctx, z) })
 		}
-		select {
-		case <-ctx.Done():
-		case <-a.wake:
-		case <-time.After(sleep):
-		}
+		wait.SleepUntilWoken(ctx, sleep, a.wake)
 	}
 }
 

@@ -18,6 +18,15 @@ func Sleep(ctx context.Context, d time.Duration) error {
 	return ctx.Err()
 }
 
+// SleepUntilWoken waits until d has passed, ctx has ended or wake has a value.
+func SleepUntilWoken(ctx context.Context, d time.Duration, wake <-chan struct{}) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	case <-wake:
+	}
+}
+
 // Signal leaves a value in a channel that has room for one, unless a value is there already.
 func Signal(c chan<- struct{}) {
 	select {

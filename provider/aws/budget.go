@@ -160,11 +160,7 @@ func (b *bucket) await(ctx context.Context, n, keep float64, wake <-chan struct{
 		if delay == 0 {
 			return nil
 		}
-		select {
-		case <-time.After(delay):
-		case <-wake:
-		case <-ctx.Done():
-		}
+		wait.SleepUntilWoken(ctx, delay, wake)
 	}
 	return ctx.Err()
 }

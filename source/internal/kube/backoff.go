@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"context"
 	"errors"
 	"net/http"
 	"time"
@@ -43,13 +42,4 @@ func overloaded(err error) bool {
 // expired reports that a watch or a list cannot go on from its resource version.
 func expired(err error) bool {
 	return apierrors.IsResourceExpired(err) || apierrors.IsGone(err)
-}
-
-// sleepUntilWoken returns after the given time, when ctx ends, or when wake receives a value.
-func sleepUntilWoken(ctx context.Context, d time.Duration, wake <-chan struct{}) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	case <-wake:
-	}
 }

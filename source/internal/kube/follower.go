@@ -11,6 +11,8 @@ import (
 
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/zonekeel/zonekeel/internal/wait"
 )
 
 // failure is a thing that a [Follower] cannot do.
@@ -146,7 +148,7 @@ func (f *Follower) run(ctx context.Context) {
 				f.proven(s.began)
 			}
 		})
-		sleepUntilWoken(ctx, waits.next(err, end.pages), f.retry)
+		wait.SleepUntilWoken(ctx, waits.next(err, end.pages), f.retry)
 	}
 }
 

@@ -125,7 +125,7 @@ func (p *prover) awaitTurn(ctx context.Context) *session {
 		})
 		switch {
 		case remaining > 0:
-			sleepUntilWoken(ctx, remaining, p.demand)
+			wait.SleepUntilWoken(ctx, remaining, p.demand)
 		case s != nil:
 			return s
 		default:
