@@ -22,26 +22,32 @@ type Paging struct {
 	Orders []func(a, b endpoint.Name) int
 }
 
-// describe returns what a back end states. For one that states nothing it returns what holds for
-// Route 53, the only service that such a back end can have been written for. AWS does not say
-// whether "*" sorts as itself or as its escape, so there are two orders.
-func describe(p Provider) (*endpoint.Capabilities, Paging) {
-	if d, ok := p.(Describer); ok {
-		return d.Capabilities(), d.Paging()
-	}
+// DefaultPaging returns the paging of a back end that states none. It is that of Route 53, the only
+// service that such a back end can have been written for. AWS does not say whether "*" sorts as
+// itself or as its escape, so there are two orders.
+func DefaultPaging() Paging {
 	compareEscaped := func(a, b endpoint.Name) int { return escape(a).Compare(escape(b)) }
-	return endpoint.DefaultCapabilities(), Paging{
+	return Paging{
 		PageSize:  300,
 		ShortPage: 25,
 		Orders:    []func(a, b endpoint.Name) int{endpoint.Name.Compare, compareEscaped},
 	}
 }
 
-// escape spells the unusual bytes of a name in octal.
+// describe returns what a back end states, or else the defaults.
+func describe(p Provider) (*endpoint.Capabilities, Paging) {
+	if d, ok := p.(Describer); ok {
+		return d.Capabilities(), d.Paging()
+	}
+	return endpoint.DefaultCapabilities(), DefaultPaging()
+}
+
+// escape spells the unusual bytes of a name in octal. A backslash stays, because in a name it
+// starts an escape that was never decoded.
 func escape(name endpoint.Name) endpoint.Name {
 	var b strings.Builder
 	for _, c := range []byte(name) {
-		if c >= 'a' && c <= 'z' || c >= '0' && c <= '9' || c == '-' || c == '_' || c == '.' {
+		if c >= 'a' && c <= 'z' || c >= '0' && c <= '9' || c == '-' || c == '_' || c == '.' || c == '\\' {
 			b.WriteByte(c)
 		} else {
 			fmt.Fprintf(&b, `\%03o`, c)

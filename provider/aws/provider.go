@@ -12,7 +12,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
@@ -25,11 +24,8 @@ import (
 	"github.com/zonekeel/zonekeel/provider"
 )
 
-const (
-	fullPage = 300
-	// shortPage is enough for one name, and Route 53 returns it sooner than a full page.
-	shortPage = 25
-)
+// fullPage is the most record sets that Route 53 returns for one request.
+const fullPage = 300
 
 // Provider is Route 53 as one profile and role see it.
 type Provider struct {
@@ -100,22 +96,8 @@ func (p *Provider) BudgetUsed() (requests, changes float64) {
 // Capabilities implements [provider.Describer].
 func (p *Provider) Capabilities() *endpoint.Capabilities { return endpoint.DefaultCapabilities() }
 
-// Paging implements [provider.Describer]. AWS does not say whether "*" sorts as itself or as its
-// escape, so there are two orders.
-func (p *Provider) Paging() provider.Paging {
-	return provider.Paging{
-		PageSize:  fullPage,
-		ShortPage: shortPage,
-		Orders:    []func(a, b endpoint.Name) int{endpoint.Name.Compare, compareEscaped},
-	}
-}
-
-func compareEscaped(a, b endpoint.Name) int {
-	escape := func(name endpoint.Name) endpoint.Name {
-		return endpoint.Name(strings.TrimSuffix(encodeName(name), "."))
-	}
-	return escape(a).Compare(escape(b))
-}
+// Paging implements [provider.Describer].
+func (p *Provider) Paging() provider.Paging { return provider.DefaultPaging() }
 
 // Records implements [provider.Reader].
 func (p *Provider) Records(ctx context.Context, zoneID string, query provider.Query) (provider.Page, error) {
