@@ -93,7 +93,9 @@ func (p *Provider) BudgetUsed() (requests, changes float64) {
 	return p.budget.requests.used(), p.budget.changes.used()
 }
 
-// Capabilities implements [provider.Describer].
+// Capabilities implements [provider.Describer]. They are the same with [Options.UseUpsert], under
+// which a create or a delete is still conditional. The warning for a back end that is not
+// conditional says that a changed record can be deleted, which would be untrue.
 func (p *Provider) Capabilities() *endpoint.Capabilities { return endpoint.DefaultCapabilities() }
 
 // Paging implements [provider.Describer].
