@@ -27,6 +27,8 @@ type parts struct {
 	cluster *rest.Config
 	// source replaces the source that the flags describe.
 	source source.Source
+	// backEnd is that of an earlier assembly, whose metrics it goes on using.
+	backEnd stack.BackEnd
 }
 
 // assembly is a controller with all that it is made of. Its source is watching, and nothing else has started.
@@ -50,17 +52,20 @@ type assembly struct {
 func (inv *invocation) assemble(ctx context.Context, with parts) (*assembly, error) {
 	c := inv.config
 	metrics := prometheus.NewRegistry()
-	backEnd, err := stack.Connect(stack.BackEndOptions{AWS: c.aws, Log: inv.log, Metrics: metrics})
-	if err != nil {
-		return nil, err
+	a := &assembly{backEnd: with.backEnd, metrics: metrics, source: with.source}
+	var err error
+	if a.backEnd == nil {
+		a.backEnd, err = stack.Connect(stack.BackEndOptions{AWS: c.aws, Log: inv.log, Metrics: metrics})
+		if err != nil {
+			return nil, err
+		}
 	}
-	a := &assembly{backEnd: backEnd, metrics: metrics, source: with.source}
 	if a.source == nil {
 		a.cluster, err = c.findCluster(with)
 		if err != nil {
 			return nil, err
 		}
-		a.watcher, err = c.watch(ctx, a.cluster, backEnd, with.manifests)
+		a.watcher, err = c.watch(ctx, a.cluster, a.backEnd, with.manifests)
 		if err != nil {
 			return nil, err
 		}
@@ -69,7 +74,7 @@ func (inv *invocation) assemble(ctx context.Context, with parts) (*assembly, err
 	if c.controller.Observe != nil {
 		a.observers = append(a.observers, c.controller.Observe)
 	}
-	layers, err := stack.New(a.source, backEnd.Accounts(), inv.stackOptions(a))
+	layers, err := stack.New(a.source, a.backEnd.Accounts(), inv.stackOptions(a))
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/zonekeel/zonekeel/controller"
 	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/cli/stack"
 	"github.com/zonekeel/zonekeel/internal/ops/report"
 	"github.com/zonekeel/zonekeel/plan"
 )
@@ -60,7 +61,7 @@ func purge(ctx context.Context, inv *invocation, yes bool) error {
 	case !yes:
 		return errors.New("nothing was deleted: add --yes if this plan is right")
 	}
-	return inv.applyPurge(ctx)
+	return inv.applyPurge(ctx, a.backEnd)
 }
 
 // configurePurge turns the flags into those of a controller that has no claims and may delete all that it owns.
@@ -83,12 +84,12 @@ func (inv *invocation) configurePurge() error {
 	return nil
 }
 
-func (inv *invocation) applyPurge(ctx context.Context) error {
+func (inv *invocation) applyPurge(ctx context.Context, backEnd stack.BackEnd) error {
 	c := inv.config
 	removed := 0
 	c.controller.DryRun = false
 	c.controller.Observe = func(news controller.News) { removed += len(news.Written) }
-	a, err := inv.assemble(ctx, parts{source: fixedSource{}})
+	a, err := inv.assemble(ctx, parts{source: fixedSource{}, backEnd: backEnd})
 	if err != nil {
 		return err
 	}

@@ -69,3 +69,14 @@ func TestPurgeSaysWhatStays(t *testing.T) {
 	wantText(t, left, "target.example.com A", "locked.example.com A", "mail.example.com MX", "mx-mail.example.com TXT")
 	wantNoText(t, left, "free")
 }
+
+func TestPurgeGivesTheRegionNoticeOnce(t *testing.T) {
+	w := newWorkstation(t, "www.example.com A 300 192.0.2.3 <- blue service/default/www")
+	t.Setenv("AWS_REGION", "")
+	t.Setenv("AWS_DEFAULT_REGION", "")
+	output := w.pipe("", "purge --yes --txt-owner-id=blue", 0)
+	wantText(t, output, "Purged 1 name")
+	if n := strings.Count(output, "No AWS region is set"); n != 1 {
+		t.Errorf("the notice is given %d times in:\n%s", n, output)
+	}
+}
