@@ -163,25 +163,9 @@ func testStory(s *scene) {
 }
 
 func testPruningCRD(s *scene) {
-	s.cluster.Apply(s, `
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: dnsendpoints.old.example.com}
-spec:
-  group: old.example.com
-  scope: Namespaced
-  names: {kind: DNSEndpoint, plural: dnsendpoints}
-  versions:
-    - name: v1
-      served: true
-      storage: true
-      subresources: {status: {}}
-      schema:
-        openAPIV3Schema:
-          type: object
-          properties:
-            spec: {type: object, x-kubernetes-preserve-unknown-fields: true}
-            status: {type: object, properties: {observedGeneration: {type: integer}}}`)
+	s.cluster.Apply(s, kubetest.DNSEndpointCRD("old.example.com", `{type: object, properties: {
+        spec: {type: object, x-kubernetes-preserve-unknown-fields: true},
+        status: {type: object, properties: {observedGeneration: {type: integer}}}}}`))
 	s.options.CRD.APIVersion = "old.example.com/v1"
 	s.apply("a")
 	s.apply("b")

@@ -153,20 +153,7 @@ func TestMissingCRDAppearsLater(t *testing.T) {
 	p.awaitPasses()
 	s.wantRecords(old, www)
 
-	s.apply(`
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: dnsendpoints.$NS.example.com}
-spec:
-  group: $NS.example.com
-  scope: Namespaced
-  names: {kind: DNSEndpoint, plural: dnsendpoints}
-  versions:
-    - name: v1
-      served: true
-      storage: true
-      subresources: {status: {}}
-      schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}`,
+	s.apply(kubetest.DNSEndpointCRD("$NS.example.com", "{type: object, x-kubernetes-preserve-unknown-fields: true}"),
 		strings.Replace(dnsEndpoint("new", "new.example.com", "192.0.2.2"), "externaldns.k8s.io/v1alpha1", "$NS.example.com/v1", 1))
 	s.awaitRecords("new.example.com A 300 192.0.2.2", www)
 	p.awaitReady()
