@@ -25,8 +25,8 @@ type settledName struct {
 	revision uint64
 }
 
-func newSettledName(view *ownership.View, claims *ownership.Claims) settledName {
-	return settledName{name: claims.Name, claims: claims.Endpoints, revision: view.State.Names[claims.Name].Revision}
+func newSettledName(claims *ownership.Claims) settledName {
+	return settledName{name: claims.Name, claims: claims.Endpoints, revision: claims.Revision}
 }
 
 // equal relies on a source handing out the same endpoints for as long as they have not changed. To
@@ -37,7 +37,7 @@ func (s settledName) equal(other settledName) bool {
 
 // split parts the claims, which are in the order of their names, into those that are still settled
 // and those that have to be planned. It also returns a cache of the former.
-func (c Cache) split(view *ownership.View, claimed []ownership.Claims) ([]*ownership.Claims, []endpoint.Name, Cache) {
+func (c Cache) split(claimed []ownership.Claims) ([]*ownership.Claims, []endpoint.Name, Cache) {
 	unchanged := make([]*ownership.Claims, 0, len(c.settled))
 	var changed []endpoint.Name
 	next := Cache{settled: make([]settledName, 0, len(c.settled))}
@@ -47,7 +47,7 @@ func (c Cache) split(view *ownership.View, claimed []ownership.Claims) ([]*owner
 		for len(rest) > 0 && rest[0].name < claims.Name {
 			rest = rest[1:]
 		}
-		now := newSettledName(view, claims)
+		now := newSettledName(claims)
 		if len(rest) > 0 && len(claims.Problems) == 0 && rest[0].equal(now) {
 			unchanged = append(unchanged, claims)
 			next.settled = append(next.settled, now)

@@ -115,7 +115,7 @@ func planNames(rules nameRules, view *ownership.View, unchanged []*ownership.Cla
 			rules.around.Aliases.Add(name, p.decision.ForAliases(rules.deletes))
 			sum.changing = append(sum.changing, p)
 		case isSettled(p, rules.around.Aliases):
-			sum.settled = append(sum.settled, newSettledName(view, &claims))
+			sum.settled = append(sum.settled, newSettledName(&claims))
 		}
 	}
 	return sum

@@ -15,7 +15,7 @@ import (
 func planZone(all *common, zone Zone, view *ownership.View, claimed []ownership.Claims) ZonePlan {
 	rules := newNameRules(all, view, zone.History.zone)
 	unclaimed, delegated := survey(view, &all.Domains)
-	unchanged, changed, cache := zone.Cache.split(view, claimed)
+	unchanged, changed, cache := zone.Cache.split(claimed)
 
 	names := planNames(rules, view, unchanged, append(changed, unclaimed...))
 	removals := gate.Removals(names.forGate(rules, view, zone.History.zone), all.gate)
@@ -63,7 +63,8 @@ func postponed(claims ownership.Claims, reason string) []endpoint.Verdict {
 }
 
 // survey goes through the whole zone once. It returns the names that no object claims and that may
-// be ours, in order, and the NS records below the apex.
+// be ours, in order, and the NS records below the apex. It also notes each claimed name's revision
+// in its claims, because to look that up again would make an idle pass about a sixth slower.
 func survey(view *ownership.View, domains *endpoint.DomainFilter) ([]endpoint.Name, delegations) {
 	var unclaimed []endpoint.Name
 	delegated := delegations{}
@@ -78,7 +79,8 @@ func survey(view *ownership.View, domains *endpoint.DomainFilter) ([]endpoint.Na
 				delegated[name] = set
 			}
 		}
-		if view.Claims[name] != nil {
+		if claims := view.Claims[name]; claims != nil {
+			claims.Revision = at.Revision
 			continue
 		}
 		// The marker of an apex may be in another zone.

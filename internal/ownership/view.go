@@ -35,6 +35,8 @@ type Claims struct {
 	Name      endpoint.Name
 	Endpoints []*endpoint.Endpoint
 	Problems  []*endpoint.Problem
+	// Revision is that of the name in the zone, or zero if it is not known.
+	Revision uint64
 }
 
 // OriginOf returns the object with that resource. If it has no claim here, only Resource is set.
