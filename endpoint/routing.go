@@ -212,7 +212,6 @@ func (r *Routing) String() string {
 		add("bias", strconv.Itoa(int(r.Bias)))
 	case MultiValue, Unsupported:
 		words = append(words, string(r.Policy))
-	default:
 	}
 	add("region", r.Region)
 	add("failover", r.Failover)

@@ -83,9 +83,5 @@ func (h History) Release(names []endpoint.Name) History {
 // KeptSince returns when the oldest record that is kept with no object to vouch for it was first
 // seen so, or the zero time.
 func (h History) KeptSince() time.Time {
-	var oldest time.Time
-	for _, since := range h.zone.Kept {
-		oldest = wait.Earliest(oldest, since)
-	}
-	return oldest
+	return wait.Earliest(slices.Collect(maps.Values(h.zone.Kept))...)
 }
