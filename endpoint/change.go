@@ -78,6 +78,10 @@ type RecordChange struct {
 	Markers []*Marker `json:"-"`
 	// Adopted says that Old has no owner.
 	Adopted bool `json:"adopted,omitempty"`
+	// OldMarker is the marker that owned Old, or nil.
+	OldMarker *Marker `json:"-"`
+	// Replaced says that Old is deleted only to make way for another record of the same change.
+	Replaced bool `json:"-"`
 }
 
 // Assumption is what a name held when a change was planned. The change is not made if the name is

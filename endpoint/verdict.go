@@ -25,13 +25,14 @@ const (
 	Held         Outcome = "Held"
 	Deleting     Outcome = "Deleting"
 	Deleted      Outcome = "Deleted"
+	Pinned       Outcome = "Pinned"
 )
 
 // Outcomes lists every outcome, those that most need a person first.
 func Outcomes() []Outcome {
 	return []Outcome{
 		Rejected, Invalid, Held, Conflict, OwnedByOther, Unowned, NoZone, Pending,
-		NoTarget, Withheld, Paused, Filtered, Deleting, Deleted, Published,
+		NoTarget, Withheld, Paused, Filtered, Deleting, Pinned, Deleted, Published,
 	}
 }
 
@@ -57,6 +58,7 @@ var meanings = map[Outcome]string{
 	Held:         "No object asks for the record, but it is not safe to delete.",
 	Deleting:     "No object asks for the record, and it goes after the delete delay.",
 	Deleted:      "The record and its markers were removed.",
+	Pinned:       "The name was restored, and does not follow its claims until one of them changes.",
 }
 
 var advice = map[Outcome]string{
@@ -75,6 +77,7 @@ var advice = map[Outcome]string{
 	Held:         "Mend what the verdict names. If the deletion guard holds it, run zonekeel release.",
 	Deleting:     "Nothing, unless the name is still needed.",
 	Deleted:      "Nothing.",
+	Pinned:       "Correct the object, or bring it back. To follow the claims as they are, run zonekeel release with the name.",
 }
 
 // Verdict is what became of one object's claim on one name and set identifier in one zone.

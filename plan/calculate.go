@@ -7,6 +7,7 @@ import (
 	"github.com/zonekeel/zonekeel/internal/ownership"
 	"github.com/zonekeel/zonekeel/plan/internal/gate"
 	"github.com/zonekeel/zonekeel/plan/internal/history"
+	"github.com/zonekeel/zonekeel/plan/internal/pin"
 	"github.com/zonekeel/zonekeel/plan/internal/place"
 	"github.com/zonekeel/zonekeel/plan/internal/retain"
 	"github.com/zonekeel/zonekeel/plan/internal/verdict"
@@ -28,14 +29,22 @@ func Calculate(opts *Options, in Input) Plan {
 		unknown:    retain.FindUnknown(placed.Problems, placed.Addressless, in.Desired.Outages),
 		gate:       gateRules(opts, in),
 	}
+	pins := make([]pinning, len(views))
+	for i, view := range views {
+		pins[i] = applyPins(all, in.Zones[i], view, placed.Claims[view])
+		if len(pins[i].applied) > 0 {
+			view.Claims = indexByName(pins[i].claimed)
+		}
+	}
 	needed := neededZones(views)
 
 	result := Plan{Zones: make([]ZonePlan, len(views)), Verdicts: verdict.Merge("", placed.Verdicts)}
 	for i, view := range views {
-		zone := planZoneSafely(all, in.Zones[i], view, placed.Claims[view])
+		zone := planZoneSafely(all, in.Zones[i], view, pins[i].claimed)
 		zone.Zone = view.Zone
 		zone.Wanted = needed[view]
-		zone.Verdicts = verdict.Merge(view.ID, zone.Verdicts)
+		zone.History.zone.Pins = pins[i].stored
+		zone.Verdicts = verdict.Merge(view.ID, pin.Verdicts(zone.Verdicts, pins[i].applied, pins[i].outweighed))
 		result.Zones[i] = zone
 	}
 	return result
@@ -118,7 +127,10 @@ func gateRules(opts *Options, in Input) *gate.Rules {
 		Deletes:          opts.Policy == Sync,
 		DeleteDelay:      opts.DeleteDelay,
 		MaxDeletePercent: opts.MaxDeletePercent,
+		MaxDeletes:       opts.MaxDeletes,
 		Unguarded:        opts.Unguarded,
+		IgnoreRetain:     opts.IgnoreRetain,
+		StateErr:         in.StateErr,
 		Now:              in.Now,
 		Proof:            (*gate.Proof)(in.Proof),
 	}

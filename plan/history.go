@@ -2,6 +2,7 @@ package plan
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -24,7 +25,50 @@ func (h History) MarshalJSON() ([]byte, error) { return json.Marshal(h.zone) }
 // UnmarshalJSON implements [json.Unmarshaler].
 func (h *History) UnmarshalJSON(data []byte) error {
 	h.zone = history.Zone{}
-	return json.Unmarshal(data, &h.zone)
+	if err := json.Unmarshal(data, &h.zone); err != nil {
+		return err
+	}
+	for name, p := range h.zone.Pins {
+		isElsewhere := func(r history.PinnedRecord) bool { return r.Set.Name != name }
+		if p == nil || slices.ContainsFunc(p.Records, isElsewhere) {
+			return fmt.Errorf("the pin of %s does not describe that name", name)
+		}
+	}
+	return nil
+}
+
+// Equal reports whether a history that derives from this one remembers the same.
+func (h History) Equal(other History) bool {
+	a, b := &h.zone, &other.zone
+	sameClocks := maps.Equal(a.Waiting, b.Waiting) && maps.Equal(a.Kept, b.Kept) &&
+		maps.Equal(a.Unclaimed, b.Unclaimed) && maps.Equal(a.Surplus, b.Surplus)
+	sameDeletes := maps.Equal(a.Deletes, b.Deletes) && maps.Equal(a.Deleted, b.Deleted) && maps.Equal(a.Retained, b.Retained)
+	return sameClocks && sameDeletes && maps.Equal(a.OursWhileTaking, b.OursWhileTaking) && maps.Equal(a.Pins, b.Pins)
+}
+
+// Merge returns a history that also has all that makes another, of the same zone, cautious: its
+// holds, pins, recent deletes and handovers. It takes none of its releases and clocks.
+func (h History) Merge(other History) History {
+	z := &h.zone
+	z.Deletes = union(z.Deletes, nil)
+	for key, d := range other.zone.Deletes {
+		_, known := z.Deletes[key]
+		if d.Hold != history.NotHeld || !known && d.Planned != "" && !d.Released {
+			z.Deletes[key] = d
+		}
+	}
+	z.Deleted = union(other.zone.Deleted, z.Deleted)
+	z.OursWhileTaking = union(other.zone.OursWhileTaking, z.OursWhileTaking)
+	z.Pins = union(other.zone.Pins, z.Pins)
+	return h
+}
+
+// union returns a new map, in which the entries of the second replace those of the first.
+func union[M ~map[K]V, K comparable, V any](first, second M) M {
+	all := make(M, len(first)+len(second))
+	maps.Copy(all, first)
+	maps.Copy(all, second)
+	return all
 }
 
 // next returns the history after a plan. The gate has supplied the fields about deletes.
@@ -77,6 +121,35 @@ func (h History) Release(names []endpoint.Name) History {
 			h.zone.Deletes[key] = d
 		}
 	}
+	return h
+}
+
+// Retained returns, sorted, the names that no object asks for and that their markers keep until [History.ReleaseNamed].
+func (h History) Retained() []endpoint.Name {
+	var names []endpoint.Name
+	for key, released := range h.zone.Retained {
+		if !released {
+			names = append(names, key.Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// ReleaseNamed is [History.Release] for names that a person has spelt out. It also ends their pins,
+// and lets go of their retained records.
+func (h History) ReleaseNamed(names []endpoint.Name) History {
+	h = h.Release(names)
+	named := map[endpoint.Name]bool{}
+	for _, name := range names {
+		named[name] = true
+	}
+	h.zone.Retained = maps.Clone(h.zone.Retained)
+	for key := range h.zone.Retained {
+		h.zone.Retained[key] = h.zone.Retained[key] || named[key.Name]
+	}
+	h.zone.Pins = maps.Clone(h.zone.Pins)
+	maps.DeleteFunc(h.zone.Pins, func(name endpoint.Name, _ *history.Pin) bool { return named[name] })
 	return h
 }
 

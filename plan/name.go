@@ -84,6 +84,8 @@ type namePlans struct {
 	changing []*namePlan
 	settled  []settledName
 	owned    int
+	// undecided are the names that could not be planned.
+	undecided []endpoint.Name
 
 	verdicts []endpoint.Verdict
 	warnings []endpoint.Problem
@@ -109,6 +111,7 @@ func planNames(rules nameRules, view *ownership.View, unchanged []*ownership.Cla
 		sum.add(p)
 		switch {
 		case p.decision == nil:
+			sum.undecided = append(sum.undecided, name)
 		case p.mayChange():
 			p.depth = depthAbove(targets[name], depths)
 			depths[name] = p.depth
@@ -136,13 +139,14 @@ func (sum *namePlans) add(p *namePlan) {
 
 func (sum *namePlans) forGate(rules nameRules, view *ownership.View, previous history.Zone) gate.Zone {
 	zone := gate.Zone{
-		View:     view,
-		Aliases:  rules.around.Aliases,
-		Unknown:  rules.around.Unknown,
-		Orphans:  sum.orphans,
-		Verdicts: sum.verdicts,
-		Owned:    sum.owned,
-		Previous: previous,
+		View:      view,
+		Aliases:   rules.around.Aliases,
+		Unknown:   rules.around.Unknown,
+		Undecided: sum.undecided,
+		Orphans:   sum.orphans,
+		Verdicts:  sum.verdicts,
+		Owned:     sum.owned,
+		Previous:  previous,
 	}
 	for _, p := range sum.changing {
 		zone.Decisions = append(zone.Decisions, p.decision)

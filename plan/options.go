@@ -40,10 +40,14 @@ type Options struct {
 	// DeleteDelay is how long a name must have been unwanted before it is deleted.
 	DeleteDelay time.Duration
 	// MaxDeletePercent is the share of our names in a zone that may go within ten minutes before
-	// the deletes are held. 100 turns the guard off.
+	// the deletes are held. 100 sets no such limit.
 	MaxDeletePercent int
+	// MaxDeletes, unless it is nil, is how many names in a zone may go within ten minutes, whatever their share.
+	MaxDeletes *int
 	// Unguarded are the domains that the guard ignores.
 	Unguarded []endpoint.Domain
+	// IgnoreRetain deletes a record even if its marker says that it is to outlive its object.
+	IgnoreRetain bool
 }
 
 // Ownership says which records are ours, and which may become so.

@@ -24,6 +24,8 @@ type Input struct {
 	AwaitZones bool
 	// Proof says how current Desired is known to be. If it is nil, Desired is taken to be current.
 	Proof *Proof
+	// StateErr says why the histories may be incomplete, or cannot be stored. It holds every removal.
+	StateErr error
 }
 
 // Proof is what the cluster has shown about the desired state. A record set is removed only when
@@ -45,6 +47,9 @@ type Zone struct {
 	// cache, the plan is the same but takes about ten times as long.
 	History History
 	Cache   Cache
+	// Undo has, for each name to restore, the edits that put its records back, in their order. The
+	// plan pins each such name to the result: see [History.Pinned].
+	Undo map[endpoint.Name][]endpoint.RecordChange
 }
 
 // Plan is what to do, and what has become of every claim.

@@ -11,7 +11,7 @@ import (
 )
 
 // planZone plans one zone that has been read, given its claims in the order of their names. It
-// leaves to [Calculate] what unread zones need too: Zone, Wanted, and the merging of the verdicts.
+// leaves to [Calculate] what unread zones need too: Zone, Wanted, the pins, and the merging of the verdicts.
 func planZone(all *common, zone Zone, view *ownership.View, claimed []ownership.Claims) ZonePlan {
 	rules := newNameRules(all, view, zone.History.zone)
 	unclaimed, delegated := survey(view, &all.Domains)

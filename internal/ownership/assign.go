@@ -17,7 +17,9 @@ func (o *Owners) AssignMarkers(edits []endpoint.RecordChange) endpoint.Change {
 
 	change := endpoint.Change{Name: o.Name, Records: slices.Concat(edits, o.markAgain(edits, displaced))}
 	for i := range change.Records {
-		if rc := &change.Records[i]; rc.New != nil {
+		rc := &change.Records[i]
+		rc.OldMarker = o.markerOf(rc.Old)
+		if rc.New != nil {
 			rc.Markers = o.markersToOwn(rc.Edit, reusable)
 		}
 	}
@@ -28,6 +30,16 @@ func (o *Owners) AssignMarkers(edits []endpoint.RecordChange) endpoint.Change {
 	}
 	change.Assumes = o.assumptions(change)
 	return change
+}
+
+// markerOf returns the marker that owns one of the name's record sets, or nil.
+func (o *Owners) markerOf(set *endpoint.RecordSet) *endpoint.Marker {
+	for _, r := range o.Records {
+		if r.Set == set && r.Marker != nil {
+			return r.Marker.Marker
+		}
+	}
+	return nil
 }
 
 // displacedMarkers returns the markers whose TXT set has to make way for a CNAME or a TXT record.

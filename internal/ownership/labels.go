@@ -19,6 +19,12 @@ const (
 	takenAlone = "taken-alone"
 )
 
+// retain says that the record stays when no object asks for it any more.
+const retain = "retain"
+
+// Retained reports whether the marker's record stays when no object asks for it any more.
+func (m *Marker) Retained() bool { return endpoint.LabelValue(m.Labels, retain) == "true" }
+
 // Handover returns the marker's [TakenFrom] or [TakenBackFrom] label, or the zero value.
 func (m *Marker) Handover() endpoint.Label {
 	for _, label := range m.Labels {

@@ -37,6 +37,9 @@ type Claims struct {
 	Problems  []*endpoint.Problem
 	// Revision is that of the name in the zone, or zero if it is not known.
 	Revision uint64
+	// Pinned says that the name has been restored, and that the endpoints stand for its restored
+	// records. Such claims take nothing over, and their labels are written as they are.
+	Pinned bool
 }
 
 // OriginOf returns the object with that resource. If it has no claim here, only Resource is set.

@@ -46,7 +46,7 @@ func (j judge) forbidsTaking(c *Candidate, r *ownership.Record) obstacle {
 		return j.forbiddenByOwner(c, r.Marker)
 	}
 	zone := j.Owners.Zone
-	if !zone.Rules.Adopts(r.Set.Name) {
+	if j.Owners.Pinned || !zone.Rules.Adopts(r.Set.Name) {
 		return obstacle{Reason: verdict.Because(endpoint.Unowned, "%s is there, and no marker says who owns it", recordset.Describe(r.Set))}
 	}
 	if stray := zone.StrayFor(r.Set.Name); stray != nil {
@@ -62,6 +62,7 @@ func (j judge) forbiddenByOwner(c *Candidate, m *ownership.Marker) obstacle {
 	found := obstacle{Reason: verdict.Because(endpoint.OwnedByOther,
 		"it belongs to owner %s, by the marker at %s", endpoint.Quote(m.Owner), m.Set.Name)}
 	switch {
+	case j.Owners.Pinned:
 	case m.Form == endpoint.AcceleratorForm:
 		if m.Owner == endpoint.AcceleratorOwner(rules.ClusterName) && rules.Adopts(j.Owners.Name) {
 			return obstacle{}

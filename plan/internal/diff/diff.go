@@ -81,6 +81,8 @@ func actionFor(d *contest.Decision, winner *contest.Candidate, set *propose.Set,
 	case old.Holder() != "" && !winner.Includes(old.Holder()):
 		// The marker says whose records to keep, so it must follow the holder.
 		return endpoint.Mark
+	case d.Owners.Pinned:
+		return ""
 	case old.Marker.Parent == nil && (old.Marker.Handover() != handover || old.Marker.TakenAlone() != winner.TakenAlone):
 		return endpoint.Mark
 	default:
@@ -102,7 +104,10 @@ func editOf(
 	if handover.Key != "" {
 		labels = append(slices.Clip(labels), handover)
 	}
-	rc := endpoint.RecordChange{Edit: edit, Origin: holder.Origin, Labels: ownership.WithTakenAlone(labels, winner.TakenAlone)}
+	if !d.Owners.Pinned {
+		labels = ownership.WithTakenAlone(labels, winner.TakenAlone)
+	}
+	rc := endpoint.RecordChange{Edit: edit, Origin: holder.Origin, Labels: labels}
 	if !holder.Anonymous {
 		rc.Resource = holder.Origin.Resource
 	}
@@ -162,7 +167,12 @@ func Change(d *contest.Decision, edits []endpoint.RecordChange, removed map[*own
 			continue
 		}
 		origin := d.Owners.OriginOf(r.Holder())
-		deletes = append(deletes, endpoint.RecordChange{Edit: endpoint.Edit{Old: r.Set}, Origin: origin, Adopted: isAdopted(r.Record)})
+		deletes = append(deletes, endpoint.RecordChange{
+			Edit:     endpoint.Edit{Old: r.Set},
+			Origin:   origin,
+			Adopted:  isAdopted(r.Record),
+			Replaced: r.Fate == contest.Replaced,
+		})
 		deletesWeighted = deletesWeighted || r.Set.Routing.Kind() == endpoint.Weighted
 	}
 	change := d.Owners.AssignMarkers(slices.Concat(deletes, edits))

@@ -24,7 +24,10 @@ type Rules struct {
 	Deletes          bool
 	DeleteDelay      time.Duration
 	MaxDeletePercent int
+	MaxDeletes       *int
 	Unguarded        []endpoint.Domain
+	IgnoreRetain     bool
+	StateErr         error
 	Now              time.Time
 	Proof            *Proof
 }
@@ -41,6 +44,8 @@ type Zone struct {
 	Aliases *aliases.Graph
 	// Decisions are those of the names that may change.
 	Decisions []*contest.Decision
+	// Undecided are the names that could not be planned.
+	Undecided []endpoint.Name
 	// Orphans are our markers that own nothing.
 	Orphans []*endpoint.Marker
 	Unknown *retain.Unknown
@@ -56,7 +61,7 @@ type Result struct {
 	Removed  map[*ownership.Record]bool
 	Orphans  []*endpoint.Marker
 	Verdicts []endpoint.Verdict
-	// History has the fields about deletes: Unclaimed, Surplus, Deletes and Deleted.
+	// History has the fields about deletes: Unclaimed, Surplus, Deletes, Deleted and Retained.
 	History history.Zone
 	// NeedsProof says that some removal waits for nothing but a newer proof.
 	NeedsProof bool
@@ -69,16 +74,18 @@ type Result struct {
 // Removals rules on every record of the zone that is leaving, and on every orphan.
 func Removals(zone Zone, rules *Rules) Result {
 	deleted, verdicts := findDeleted(zone.View, zone.Previous, rules)
-	deletes, unclaimed := listDeletes(zone, deleted, rules)
+	retained := listRetained(zone, rules)
+	deletes, unclaimed := listDeletes(zone, deleted, retained, rules)
 	deletes = applyGuard(zone, deletes, deleted, rules)
 
 	result := Result{Removed: map[*ownership.Record]bool{}, Verdicts: verdicts}
 	result.Orphans, result.NeedsProof = removableOrphans(zone, deletes, rules)
-	result.History = history.Zone{Unclaimed: unclaimed, Surplus: history.Clocks{}, Deletes: deletes, Deleted: deleted}
+	result.History = history.Zone{Unclaimed: unclaimed, Surplus: history.Clocks{}, Deletes: deletes, Deleted: deleted, Retained: retained}
 	for _, d := range zone.Decisions {
 		var gone []*ownership.Record
 		for _, r := range leaving(d) {
-			one := removal{Record: r, decision: d, gone: append(slices.Clip(gone), r.Record), due: dueAt(r, zone.Previous, rules)}
+			one := removal{Record: r, decision: d, gone: append(slices.Clip(gone), r.Record), due: dueAt(d, r, zone.Previous, rules)}
+			one.retained = isRetained(retained, r)
 			ruling := one.rule(zone, deletes[deleteKey(r)].Hold, rules)
 			result.enter(one, ruling)
 			if ruling.state == goes {
@@ -102,12 +109,17 @@ func leaving(d *contest.Decision) []contest.Record {
 	return records
 }
 
-// dueAt returns when a record's delete delay runs out. A surplus record has no delay.
-func dueAt(r contest.Record, previous history.Zone, rules *Rules) time.Time {
+// dueAt returns when a record's delete delay runs out. A surplus record has no delay, and nor has
+// one whose creation a person undoes.
+func dueAt(d *contest.Decision, r contest.Record, previous history.Zone, rules *Rules) time.Time {
 	if r.Fate == contest.Surplus {
 		return previous.Surplus.Since(clockKey(r), rules.Now)
 	}
-	return previous.Unclaimed.Since(clockKey(r), rules.Now).Add(rules.DeleteDelay)
+	since := previous.Unclaimed.Since(clockKey(r), rules.Now)
+	if d.Owners.Pinned {
+		return since
+	}
+	return since.Add(rules.DeleteDelay)
 }
 
 func deleteKey(r contest.Record) history.Key {

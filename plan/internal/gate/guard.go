@@ -64,33 +64,40 @@ func (r *Rules) guards(key history.Key, d history.Delete) bool {
 	return !d.Released && !key.Name.InAny(r.Unguarded)
 }
 
+// guardIsOn reports whether the guard has a limit.
+func (r *Rules) guardIsOn() bool { return r.MaxDeletePercent < 100 || r.MaxDeletes != nil }
+
 // listDeletes returns the deletes that are to come, and the clocks of their delays.
-func listDeletes(zone Zone, deleted map[history.Key]history.Deleted, rules *Rules) (map[history.Key]history.Delete, history.Clocks) {
-	deletes := map[history.Key]history.Delete{}
-	for _, v := range zone.Verdicts {
-		if !v.Kept {
-			continue
-		}
-		// A hold must not lapse because its record is kept for another reason for a while.
-		key := history.Key{Name: v.Name, SetIdentifier: v.SetIdentifier}
-		if earlier := zone.Previous.Deletes[key]; earlier.Hold != history.NotHeld {
-			deletes[key] = earlier
-		}
-	}
+func listDeletes(
+	zone Zone, deleted map[history.Key]history.Deleted, retained map[history.Key]bool, rules *Rules,
+) (map[history.Key]history.Delete, history.Clocks) {
+	deletes := interruptedDeletes(zone)
 	var clocks []history.Key
 	for _, d := range zone.Decisions {
 		for _, r := range d.Records {
-			if r.Fate != contest.Unclaimed || !rules.Deletes {
+			if r.Fate != contest.Unclaimed || isRetained(retained, r) {
+				continue
+			}
+			key := deleteKey(r)
+			entry, known := zone.Previous.Deletes[key]
+			if !rules.Deletes {
+				// A hold must not lapse because the policy is changed for a while.
+				if entry.Hold != history.NotHeld {
+					deletes[key] = entry
+				}
 				continue
 			}
 			clocks = append(clocks, clockKey(r))
-			key := deleteKey(r)
-			entry, known := zone.Previous.Deletes[key]
 			if !known {
 				entry.Resource = r.Holder()
 			}
 			if earlier := deleted[key]; !known && earlier.Watched && exists(zone.View, key, earlier.Type) {
 				entry.Hold = history.BySecondWriter
+			}
+			// A person has asked for these deletes by name.
+			if d.Owners.Pinned || retained[clockKey(r)] {
+				entry.Hold = history.NotHeld
+				entry.Released = true
 			}
 			deletes[key] = entry
 		}
@@ -98,8 +105,31 @@ func listDeletes(zone Zone, deleted map[history.Key]history.Deleted, rules *Rule
 	return deletes, zone.Previous.Unclaimed.Next(clocks, rules.Now)
 }
 
+// interruptedDeletes returns the holds and releases of the records that are kept for another reason for a while.
+func interruptedDeletes(zone Zone) map[history.Key]history.Delete {
+	deletes := map[history.Key]history.Delete{}
+	if len(zone.Previous.Deletes) == 0 {
+		return deletes
+	}
+	for _, v := range zone.Verdicts {
+		key := history.Key{Name: v.Name, SetIdentifier: v.SetIdentifier}
+		if earlier := zone.Previous.Deletes[key]; v.Kept && earlier.Hold != history.NotHeld {
+			deletes[key] = earlier
+		}
+	}
+	outOfSight := namesOutOfSight(zone)
+	for key, earlier := range zone.Previous.Deletes {
+		decidedOn := earlier.Released || earlier.Hold != history.NotHeld
+		stillThere := earlier.Planned == "" || exists(zone.View, key, earlier.Planned)
+		if decidedOn && stillThere && outOfSight[key.Name] && !isClaimed(zone.View, key) {
+			deletes[key] = earlier
+		}
+	}
+	return deletes
+}
+
 // applyGuard holds every guarded delete if there are too many, or if some are held already. A hold
-// therefore ends only when each of its names has been released or is claimed again.
+// therefore ends only when each of its names has been released or is claimed again, or is no longer guarded.
 func applyGuard(
 	zone Zone, deletes map[history.Key]history.Delete, deleted map[history.Key]history.Deleted, rules *Rules,
 ) map[history.Key]history.Delete {
@@ -123,17 +153,20 @@ func applyGuard(
 			holding = holding || d.Hold == history.ByGuard
 		}
 	}
-	tooMany := len(going) > guardFloor && len(going)*100 > rules.MaxDeletePercent*owned
-	guardIsOn := rules.Deletes && rules.MaxDeletePercent < 100
-	if !guardIsOn || !tooMany && !holding {
-		return deletes
-	}
-	held := maps.Clone(deletes)
+	overShare := len(going) > guardFloor && len(going)*100 > rules.MaxDeletePercent*owned && rules.MaxDeletePercent < 100
+	overCount := rules.MaxDeletes != nil && len(going) > *rules.MaxDeletes
+	trips := rules.Deletes && (overShare || overCount || holding)
+
+	next := maps.Clone(deletes)
 	for key, d := range deletes {
-		if rules.guards(key, d) && d.Hold == history.NotHeld {
+		guarded := rules.guardIsOn() && rules.guards(key, d)
+		if guarded && trips && d.Hold == history.NotHeld {
 			d.Hold = history.ByGuard
-			held[key] = d
 		}
+		if !guarded && d.Hold == history.ByGuard {
+			d.Hold = history.NotHeld
+		}
+		next[key] = d
 	}
-	return held
+	return next
 }

@@ -7,7 +7,7 @@ import (
 
 // removableOrphans returns the orphans that may go, and whether they wait for a proof instead.
 func removableOrphans(zone Zone, deletes map[history.Key]history.Delete, rules *Rules) (removable []*endpoint.Marker, needsProof bool) {
-	if len(zone.Orphans) == 0 || !rules.Deletes {
+	if len(zone.Orphans) == 0 || !rules.Deletes || rules.StateErr != nil {
 		return nil, false
 	}
 	for _, d := range deletes {

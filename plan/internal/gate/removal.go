@@ -1,7 +1,9 @@
 package gate
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/zonekeel/zonekeel/endpoint"
@@ -21,6 +23,8 @@ type removal struct {
 	gone []*ownership.Record
 	// due is when its delete delay runs out.
 	due time.Time
+	// retained says that its marker keeps it until a person releases it.
+	retained bool
 }
 
 // ruling says how far a removal has come. Its verdict has no outcome if there is nothing to say yet.
@@ -43,6 +47,9 @@ func (r removal) rule(zone Zone, hold history.Hold, rules *Rules) ruling {
 		return r.ruled(stopped, verdict.Because(endpoint.Withheld,
 			"no object asks for %s, but --policy=%s does not delete it", r.Set, rules.Policy))
 	}
+	if r.retained {
+		return r.ruled(stopped, retainReason(r.Set.Name))
+	}
 	if r.Fate == contest.Unclaimed && hold != history.NotHeld {
 		return r.ruled(stopped, holdReason(hold, zone.View.Rules.OwnerID, rules))
 	}
@@ -51,6 +58,9 @@ func (r removal) rule(zone Zone, hold history.Hold, rules *Rules) ruling {
 	}
 	if reason := r.stillNeeded(zone.Aliases); reason.Given() {
 		return r.ruled(stopped, reason)
+	}
+	if rules.StateErr != nil {
+		return r.ruled(stopped, verdict.Because(endpoint.Held, "no object asks for it, but %v", rules.StateErr))
 	}
 	switch proof := rules.Proof; {
 	case proof != nil && proof.Err != nil:
@@ -96,8 +106,15 @@ func holdReason(hold history.Hold, ownerID string, rules *Rules) verdict.Reason 
 		return verdict.Because(endpoint.Held, "it came back after it was deleted, so a second writer seems to use owner id %s; "+
 			"give each cluster its own --txt-owner-id, or run zonekeel release to delete it again", endpoint.Quote(ownerID))
 	}
-	return verdict.Because(endpoint.Held, "the deletes in this zone exceed --max-delete-percent=%d; "+
-		"if they are right, run: kubectl exec POD -- zonekeel release", rules.MaxDeletePercent)
+	var limits []string
+	if rules.MaxDeletePercent < 100 {
+		limits = append(limits, fmt.Sprint("--max-delete-percent=", rules.MaxDeletePercent))
+	}
+	if rules.MaxDeletes != nil {
+		limits = append(limits, fmt.Sprint("--max-deletes=", *rules.MaxDeletes))
+	}
+	return verdict.Because(endpoint.Held, "the deletes in this zone exceed %s; "+
+		"if they are right, run: kubectl exec POD -- zonekeel release", strings.Join(limits, " or "))
 }
 
 // stillNeeded says what would stop working without the record.

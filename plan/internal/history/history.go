@@ -1,5 +1,6 @@
 // Package history has what the plans of one zone must remember in order to be safe. It is plain
-// data that can be stored. A plan reads the previous history and builds a new one.
+// data, and its JSON is part of the stored state's format, which every later release must read. A
+// plan reads the previous history and builds a new one.
 package history
 
 import (
@@ -28,6 +29,10 @@ type Zone struct {
 	// OursWhileTaking has each name, set identifier and type that was ours while its object had a
 	// take-from annotation. If the other owner takes it back, the same annotation does not take it again.
 	OursWhileTaking map[Key]bool `json:"oursWhileTaking,omitempty"`
+	// Retained has each name, set identifier and type that only its marker's retain label keeps. The
+	// value says that a person has released it.
+	Retained map[Key]bool `json:"retained,omitempty"`
+	Pins     Pins         `json:"pins,omitempty"`
 }
 
 // Key says what an entry of the history is about.

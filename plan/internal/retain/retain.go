@@ -27,6 +27,9 @@ type Keeps map[*ownership.Record]*Keep
 func Records(owners *ownership.Owners, unknown *Unknown) (Keeps, []history.Key) {
 	var waiting []history.Key
 	keeps := Keeps{}
+	if owners.Pinned {
+		return keeps, nil // A person has said what the name is to hold, so nothing about it is unknown.
+	}
 	for i := range owners.Records {
 		r := &owners.Records[i]
 		if !owners.Managed(r) {

@@ -1,0 +1,164 @@
+// Package pin is the step of a plan that lets a restored name outweigh its claims. It puts claims of
+// its own making in their place, so that the later steps write the restored records under all the usual rules.
+package pin
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/ownership"
+	"github.com/zonekeel/zonekeel/internal/recordset"
+	"github.com/zonekeel/zonekeel/plan/internal/history"
+)
+
+// Standing returns the pins that still stand in a zone that has been read. unknown reports whether
+// it is unknown what an object asks for.
+func Standing(view *ownership.View, pins history.Pins, unknown func(resource string) bool) history.Pins {
+	standing := maps.Clone(pins)
+	maps.DeleteFunc(standing, func(name endpoint.Name, p *history.Pin) bool {
+		claims := view.ClaimsOn(name)
+		holdsNothing := len(p.Records) == 0 && len(p.Claims) == 0 && !view.MayHaveOurs(name)
+		return holdsNothing || claimsChanged(p.Claims, claims, unknown)
+	})
+	return standing
+}
+
+// claimsChanged reports whether an object asks for something new, or is known to have stopped asking.
+func claimsChanged(pinned []history.Fingerprint, claims ownership.Claims, unknown func(resource string) bool) bool {
+	current := fingerprints(claims)
+	isNew := func(f history.Fingerprint) bool { return !slices.Contains(pinned, f) }
+	isGone := func(f history.Fingerprint) bool {
+		waits := func(e *endpoint.Endpoint) bool { return e.Pending != "" && e.Origin.Resource == f.Resource }
+		return !slices.Contains(current, f) && !unknown(f.Resource) && !slices.ContainsFunc(claims.Endpoints, waits)
+	}
+	return slices.ContainsFunc(current, isNew) || slices.ContainsFunc(pinned, isGone)
+}
+
+// fingerprints sums up the claims that have values. Fingerprints are stored, so a change to the
+// digest would end every pin at the next upgrade.
+func fingerprints(claims ownership.Claims) []history.Fingerprint {
+	var all []history.Fingerprint
+	for _, e := range claims.Endpoints {
+		if e.Pending != "" {
+			continue
+		}
+		routing, _ := json.Marshal(e.Routing)
+		evaluates, _ := json.Marshal(e.Alias.EvaluateTargetHealth)
+		text := fmt.Appendf(nil, "%s %q %d %s %d %s %s", e.Type, e.Targets, e.TTL, routing, e.Alias.Mode, e.Alias.ZoneID, evaluates)
+		sum := sha256.Sum256(text)
+		all = append(all, history.Fingerprint{Resource: e.Origin.Resource, Digest: fmt.Sprintf("%x", sum[:8])})
+	}
+	return all
+}
+
+// New returns the pin that results from making the edits, in their order, to our records at a name.
+// It returns nil if it cannot be known yet which records are ours.
+func New(view *ownership.View, name endpoint.Name, edits []endpoint.RecordChange, now time.Time) *history.Pin {
+	owners, known := ownership.Resolve(view, view.ClaimsOn(name))
+	if !known {
+		return nil
+	}
+	current := ourRecords(owners)
+	records := slices.Clone(current)
+	for _, edit := range edits {
+		records = slices.DeleteFunc(records, func(r history.PinnedRecord) bool {
+			return r.Set.SameKey(edit.Set()) || edit.New != nil && recordset.Clash(&r.Set, edit.New)
+		})
+		if edit.New != nil {
+			records = append(records, history.PinnedRecord{Set: *edit.New, Holder: edit.Resource, Labels: labelsAfter(edit, current)})
+		}
+	}
+	return &history.Pin{At: now.UTC(), Records: records, Claims: fingerprints(owners.Claims)}
+}
+
+func ourRecords(owners *ownership.Owners) []history.PinnedRecord {
+	var records []history.PinnedRecord
+	for i := range owners.Records {
+		r := &owners.Records[i]
+		if !owners.Managed(r) {
+			continue
+		}
+		record := history.PinnedRecord{Set: *r.Set, Holder: r.Holder()}
+		if r.Marker != nil {
+			record.Labels = r.Marker.Labels
+		}
+		records = append(records, record)
+	}
+	return records
+}
+
+// labelsAfter returns the labels of a restored record. They say who may take or delete it, which a
+// restore does not change, so those of a record that is still there count before the old ones.
+func labelsAfter(edit endpoint.RecordChange, current []history.PinnedRecord) []endpoint.Label {
+	for _, r := range current {
+		if recordset.SameQuestion(r.Set.Type, edit.New.Type) && recordset.SameShare(r.Set.Routing.ID(), edit.New.Routing.ID()) {
+			return r.Labels
+		}
+	}
+	return edit.Labels
+}
+
+// Substitute returns a zone's claims, still in the order of their names, with those of the pins in
+// the place of the objects' own.
+func Substitute(zoneID string, claimed []ownership.Claims, pins history.Pins) []ownership.Claims {
+	claimed = slices.DeleteFunc(slices.Clone(claimed), func(c ownership.Claims) bool { return pins[c.Name] != nil })
+	for name, p := range pins {
+		claimed = append(claimed, ownership.Claims{Name: name, Endpoints: Claims(zoneID, p), Pinned: true})
+	}
+	slices.SortFunc(claimed, func(a, b ownership.Claims) int { return cmp.Compare(a.Name, b.Name) })
+	return claimed
+}
+
+// Claims returns claims that ask for exactly the records of a pin, in one zone.
+func Claims(zoneID string, p *history.Pin) []*endpoint.Endpoint {
+	var claims []*endpoint.Endpoint
+	for _, r := range p.Records {
+		claim := claimFor(zoneID, r)
+		i := slices.IndexFunc(claims, func(other *endpoint.Endpoint) bool { return sameAlias(other, claim) })
+		if i >= 0 {
+			claims[i].Alias.Mode = endpoint.AliasBoth
+		} else {
+			claims = append(claims, claim)
+		}
+	}
+	slices.SortStableFunc(claims, func(a, b *endpoint.Endpoint) int { return cmp.Compare(a.Origin.Resource, b.Origin.Resource) })
+	return claims
+}
+
+func claimFor(zoneID string, r history.PinnedRecord) *endpoint.Endpoint {
+	// The compiler keeps the dualstack label of an old marker by itself.
+	labels := slices.DeleteFunc(slices.Clone(r.Labels), func(l endpoint.Label) bool { return l.Key == endpoint.DualStackLabel })
+	claim := &endpoint.Endpoint{
+		Origin:      &endpoint.Origin{Resource: r.Holder},
+		Name:        r.Set.Name,
+		Type:        r.Set.Type,
+		Targets:     r.Set.Values,
+		TTL:         r.Set.TTL,
+		Routing:     r.Set.Routing,
+		Alias:       endpoint.AliasRequest{Mode: endpoint.AliasNever},
+		ZoneID:      zoneID,
+		Labels:      labels,
+		PoolsAnyTTL: true,
+	}
+	if alias := r.Set.Alias; alias != nil && r.Set.Type.IsAddress() {
+		claim.Type = endpoint.CNAME
+		claim.Targets = []string{string(alias.Target)}
+		claim.Alias = endpoint.AliasRequest{Mode: endpoint.AliasA, ZoneID: alias.ZoneID, EvaluateTargetHealth: &alias.EvaluateTargetHealth}
+		if r.Set.Type == endpoint.AAAA {
+			claim.Alias.Mode = endpoint.AliasAAAA
+		}
+	}
+	return claim
+}
+
+// sameAlias reports whether two claims are the A and the AAAA of one alias.
+func sameAlias(a, b *endpoint.Endpoint) bool {
+	bothAliases := a.Alias.Mode != endpoint.AliasNever && b.Alias.Mode != endpoint.AliasNever
+	return bothAliases && a.Routing.Equal(b.Routing) && slices.Equal(a.Targets, b.Targets)
+}

@@ -1,0 +1,52 @@
+package pin
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/ownership"
+	"github.com/zonekeel/zonekeel/plan/internal/history"
+	"github.com/zonekeel/zonekeel/plan/internal/verdict"
+)
+
+// Verdicts returns a zone's verdicts with Pinned for each claim that a pin outweighs, and for each
+// pinned record that is in the zone. It reuses the slice. outweighed has the objects' own claims.
+func Verdicts(verdicts []endpoint.Verdict, pins history.Pins, outweighed map[endpoint.Name]*ownership.Claims) []endpoint.Verdict {
+	if len(pins) == 0 {
+		return verdicts
+	}
+	for i := range verdicts {
+		v := &verdicts[i]
+		p := pins[v.Name]
+		if p == nil {
+			continue
+		}
+		if claims := outweighed[v.Name]; claims != nil {
+			v.Origin = claims.OriginOf(v.Origin.Resource)
+		}
+		if v.Outcome == endpoint.Published {
+			v.Outcome = endpoint.Pinned
+			v.Detail = detail(v.Name, p)
+			v.Kept = true
+		}
+	}
+	for name, p := range pins {
+		claims := outweighed[name]
+		if claims == nil {
+			continue
+		}
+		for _, e := range claims.Endpoints {
+			verdicts = append(verdicts, verdict.On(e, endpoint.Pinned, detail(name, p)))
+		}
+		for _, problem := range claims.Problems {
+			verdicts = append(verdicts, endpoint.Verdict{Name: name, Origin: problem.Origin, Outcome: endpoint.Pinned, Detail: detail(name, p)})
+		}
+	}
+	return verdicts
+}
+
+func detail(name endpoint.Name, p *history.Pin) string {
+	return fmt.Sprintf("it was restored at %s, and stays so until an object's claim on it changes, or until you run: zonekeel release %s",
+		p.At.Format(time.RFC3339), name)
+}
