@@ -162,10 +162,20 @@ linters:
           deny:
             - pkg: github.com/zonekeel/zonekeel
               desc: the last check shares no logic with the planner, so it imports only endpoint
+        state:
+          list-mode: lax
+          files: ["${base-path}/internal/state/**", "!$test"]
+          allow: [github.com/zonekeel/zonekeel/endpoint, github.com/zonekeel/zonekeel/internal/state$]
+          deny:
+            - pkg: github.com/zonekeel/zonekeel
+              desc: the stored state imports only endpoint
         controller:
           list-mode: lax
           files: ["${base-path}/controller/*.go", "!$test"]
-          allow: [github.com/zonekeel/zonekeel/internal/verify, github.com/zonekeel/zonekeel/internal/wait]
+          allow:
+            - github.com/zonekeel/zonekeel/internal/state$
+            - github.com/zonekeel/zonekeel/internal/verify
+            - github.com/zonekeel/zonekeel/internal/wait
           deny:
             - pkg: github.com/zonekeel/zonekeel/internal
               desc: internal packages wire the controller, not the other way round
