@@ -10,10 +10,12 @@ import (
 
 // conditions are the facts, other than a zone's plan, that decide whether the zone is written now.
 type conditions struct {
-	now            time.Time
-	dryRun, frozen bool
-	backoff        backoff
-	repeats        repeats
+	now    time.Time
+	dryRun bool
+	// frozen says why writes are frozen, or is empty.
+	frozen  string
+	backoff backoff
+	repeats repeats
 }
 
 // step is what a pass does with a zone's changes.
@@ -37,6 +39,14 @@ type choice struct {
 	due, followUp time.Time
 }
 
+// toSend returns the changes that are sent in this pass.
+func (c choice) toSend() []endpoint.Change {
+	if c.step != send {
+		return nil
+	}
+	return c.changes
+}
+
 func choose(planned plan.ZonePlan, in conditions) choice {
 	changes, undone, resume := in.repeats.withoutUndone(planned.Changes, in.now)
 	c := choice{step: postpone, changes: changes, backoff: in.backoff, due: wait.Earliest(planned.Due, resume)}
@@ -47,8 +57,8 @@ func choose(planned plan.ZonePlan, in conditions) choice {
 		c.backoff = backoff{}
 	case in.dryRun:
 		c.step = dryRun
-	case in.frozen:
-		c.setbacks.postponed = "writes are frozen; run zonekeel unfreeze"
+	case in.frozen != "":
+		c.setbacks.postponed = in.frozen
 		c.backoff.stalledSince = time.Time{}
 	case !in.now.Before(in.backoff.notBefore):
 		c.step = send

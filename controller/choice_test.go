@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/state"
 	"github.com/zonekeel/zonekeel/plan"
 	"github.com/zonekeel/zonekeel/provider"
 )
@@ -41,8 +42,8 @@ func TestChoose(t *testing.T) {
 		due, followUp time.Time
 	}{
 		"nothing in the way":    {step: send},
-		"a dry run":             {in: conditions{dryRun: true, frozen: true}, step: dryRun},
-		"frozen":                {in: conditions{frozen: true}, step: postpone, postponed: frozen},
+		"a dry run":             {in: conditions{dryRun: true, frozen: "writes are frozen; run zonekeel unfreeze"}, step: dryRun},
+		"frozen":                {in: conditions{frozen: "writes are frozen; run zonekeel unfreeze"}, step: postpone, postponed: frozen},
 		"after a backoff":       {in: conditions{backoff: backoff{err: errFailed, notBefore: second(10)}}, step: send},
 		"a zone that is slowed": {in: conditions{backoff: backoff{notBefore: second(11)}}, step: postpone, followUp: second(11)},
 		"a second writer":       {in: conditions{repeats: written(update, update, update)}, step: idle, due: second(600)},
@@ -60,7 +61,7 @@ func TestChoose(t *testing.T) {
 			t.Errorf("%s: the plan was edited", name)
 		}
 	}
-	got := choose(plan.ZonePlan{}, conditions{frozen: true, backoff: backoff{err: errFailed}})
+	got := choose(plan.ZonePlan{}, conditions{frozen: "writes are frozen; run zonekeel unfreeze", backoff: backoff{err: errFailed}})
 	if got.step != idle || got.backoff != (backoff{}) {
 		t.Errorf("with no changes: got %+v", got)
 	}
@@ -99,8 +100,10 @@ func TestSecondWriter(t *testing.T) {
 // A freeze can arrive after a pass has chosen to write, and before the write is in flight.
 func TestWriteIsNotAdmittedAfterAFreeze(t *testing.T) {
 	for _, frozen := range []bool{false, true} {
-		s := newSafety()
-		s.setFrozen(frozen)
+		s := &freezer{inFlight: map[chan struct{}]context.CancelCauseFunc{}}
+		if frozen {
+			s.freeze = state.Freeze{At: time.Now()}
+		}
 		ctx, stop := context.WithCancelCause(t.Context())
 		sendEnded := s.admit(stop)
 		if stopped := errors.Is(context.Cause(ctx), provider.ErrAbort); stopped != frozen {

@@ -3,11 +3,13 @@
 // zone or account holds up no other. It keeps the latest verdicts and exports the metrics.
 //
 // To follow a pass, start at reconciler.pass in pass.go. Each pass and each write ends by publishing
-// a snapshot. The methods that report on the controller read that, and never wait for a plan.
+// a snapshot. The methods that report on the controller read that, and never wait for a plan. What
+// has to outlast the process is stored beside the passes, by the keeper in keeper.go.
 package controller
 
 import (
 	"cmp"
+	"context"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,6 +17,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/state"
 	"github.com/zonekeel/zonekeel/plan"
 	"github.com/zonekeel/zonekeel/provider"
 	"github.com/zonekeel/zonekeel/registry"
@@ -37,6 +40,14 @@ type Options struct {
 	// MayWrite, if set, is called just before each attempt of each write, by several goroutines.
 	// If it fails, as it should once a Lease may have run out, the request is not sent.
 	MayWrite func() error
+	// Frozen stops all writes for as long as the controller runs.
+	Frozen bool
+
+	// State is where the freeze, the holds, the clocks and the journal outlast the process. With none
+	// they are kept in memory. That is so, too, if the store denies access from the start, unless
+	// StateRequired is set: deletes then wait for it.
+	State         state.Store
+	StateRequired bool
 
 	// Log defaults to logrus's standard logger.
 	Log logrus.FieldLogger
@@ -107,6 +118,9 @@ func New(src source.Source, memory *provider.Memory, reg *registry.Registry, opt
 		zones:    map[string]*zone{},
 		report:   reporter{log: opts.Log},
 	}
+	r.freezer = &freezer{byFlag: opts.Frozen, changed: r.noteFreeze, inFlight: map[chan struct{}]context.CancelCauseFunc{}}
+	r.journal = &journal{open: map[string]map[endpoint.Name][]*openWrite{}}
+	r.keeper = newKeeper(newSaver(r), opts.Interval, r.schedule.passNow)
 	r.published.Store(&snapshot{})
 	return &Controller{reconciler: r}
 }

@@ -40,6 +40,10 @@ func (g *gauges) addOurs(s *scrape) {
 		func(z scrapedZone) float64 { return float64(len(z.history.Held())) })
 	perZone("zonekeel_second_writer_names", "Held names that came back after they were deleted.",
 		func(z scrapedZone) float64 { return float64(len(z.history.Returned())) })
+	perZone("zonekeel_retained_names", "Names that zonekeel.io/retain keeps although no object asks for them.",
+		func(z scrapedZone) float64 { return float64(len(z.history.Retained())) })
+	perZone("zonekeel_pinned_names", "Names that have been restored, and do not follow their claims.",
+		func(z scrapedZone) float64 { return float64(len(z.history.Pinned())) })
 	perZone("zonekeel_contested_names", "Names whose change waits because something keeps undoing it.",
 		func(z scrapedZone) float64 { return float64(len(z.setbacks.undone)) })
 	perZone("zonekeel_zone_record_sets", "Record sets in the zone, markers included.",
@@ -52,7 +56,10 @@ func (g *gauges) addOurs(s *scrape) {
 	g.bySource("zonekeel_source_outages", "Watches that are unsynced, broken or forbidden, and missing CRDs.", "source", s.outages)
 	g.single("zonekeel_source_view_age_seconds",
 		"Time since the view of the cluster was last shown to be current, or since the start.", age(s.provenAt))
-	g.single("zonekeel_frozen", "1 while zonekeel freeze stops all writes.", oneIf(s.frozen))
+	g.single("zonekeel_frozen", "1 while zonekeel freeze or --freeze stops all writes.", oneIf(s.frozen))
+	g.single("zonekeel_state_stored", "0 if holds, the freeze and the journal are kept only in memory.", oneIf(s.store.notStored == nil))
+	g.single("zonekeel_state_failing", "1 while deletes are held because the stored state cannot be read or written.",
+		oneIf(s.leading && s.store.err != nil))
 	g.single("zonekeel_leader", "1 on the pod that makes passes, 0 on a standby.", oneIf(s.leading))
 }
 

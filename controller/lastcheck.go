@@ -92,5 +92,10 @@ func claimsOnChanges(z *zone, all []*endpoint.Endpoint, unplaced []endpoint.Verd
 			claims[e.Name] = append(earlier, e)
 		}
 	}
+	for name := range claims {
+		if pinned, ok := z.plan.PinnedClaims(name); ok {
+			claims[name] = pinned
+		}
+	}
 	return claims
 }

@@ -1,7 +1,9 @@
 package controller
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -22,6 +24,8 @@ const (
 func (c *Controller) Run(ctx context.Context) {
 	var listing sync.WaitGroup
 	defer listing.Wait()
+	stopKeeping := c.keeper.start(ctx)
+	defer func() { c.noteUnstored(ctx, stopKeeping()) }()
 	defer c.workers.Wait()
 	c.leading.Store(true)
 	defer c.leading.Store(false)
@@ -33,6 +37,7 @@ func (c *Controller) Run(ctx context.Context) {
 		watcher.Reconfirm()
 	}
 	c.awaitZonesUntil = time.Now().Add(newNamePatience)
+	c.keeper.awaitLoad(ctx)
 	awaitZones(ctx, c.memory)
 	c.schedule.change(func(t *timetable) { t.tick = time.Now() })
 	for c.awaitPass(ctx) {
@@ -43,6 +48,13 @@ func (c *Controller) Run(ctx context.Context) {
 			return
 		}
 		c.pass(ctx, began)
+	}
+}
+
+// noteUnstored logs the failure to store what was left when the controller stopped.
+func (c *Controller) noteUnstored(ctx context.Context, err error) {
+	if err != nil && !errors.Is(context.Cause(ctx), provider.ErrAbort) {
+		c.opts.Log.WithError(err).Warn("The latest clocks and entries of the journal may not have been stored")
 	}
 }
 
@@ -91,6 +103,11 @@ func (c *Controller) awaitPass(ctx context.Context) bool {
 // That Run also calls the source's [source.Watcher.Reconfirm] method, if it has one.
 func (c *Controller) Standby(ctx context.Context) {
 	c.stoodBy.Store(true)
+	var following sync.WaitGroup
+	defer following.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	following.Go(func() { c.keeper.followFreeze(ctx) })
 	for c.reader.read(ctx) {
 		c.standBy()
 		select {
@@ -103,9 +120,11 @@ func (c *Controller) Standby(ctx context.Context) {
 	}
 }
 
-// Once reads every zone and makes passes until nothing is left to write. Having no past to go by,
+// Once reads every zone and makes passes until nothing is left to write. Since it cannot wait,
 // it deletes with no delay and keeps the records of every object that has no address. It returns
-// an error if a source, a listing, a write or the proof for a delete failed.
+// an error if a source, the store, a listing, a write or the proof for a delete failed.
+//
+// Nobody can release a delete in the meantime, so with the deletion guard off it releases all that are held.
 func (c *Controller) Once(ctx context.Context) error {
 	c.once = true
 	c.prover.tries = proofTriesOnce
@@ -114,11 +133,23 @@ func (c *Controller) Once(ctx context.Context) error {
 	c.leading.Store(true)
 	defer c.leading.Store(false)
 
+	stopKeeping := c.keeper.start(ctx)
+	err := c.passUntilSettled(ctx)
+	return cmp.Or(err, stopKeeping())
+}
+
+func (c *Controller) passUntilSettled(ctx context.Context) error {
 	began := time.Now()
 	var listing sync.WaitGroup
 	listing.Go(func() { _ = c.memory.ReadAll(ctx, c.opts.Progress) }) // The pass finds the errors in the inventory.
+	listing.Go(func() { c.keeper.awaitLoad(ctx) })
 	read := c.reader.read(ctx)
 	listing.Wait()
+	if unguarded := c.opts.Plan.MaxDeletePercent >= 100 && c.opts.Plan.MaxDeletes == nil; unguarded {
+		for id := range c.safety.all() {
+			c.safety.edit(id, func(h plan.History) plan.History { return h.Release(h.Held()) })
+		}
+	}
 	if read && c.opts.DryRun && c.prover.source != nil {
 		// No write will ask for a proof, and the plan has to show the deletes that would be held.
 		c.prover.prove(ctx, began.Add(-proofLife))

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/wait"
 	"github.com/zonekeel/zonekeel/plan"
 	"github.com/zonekeel/zonekeel/provider"
 )
@@ -22,19 +23,18 @@ func (r *reconciler) pass(ctx context.Context, began time.Time) {
 	r.report.failures(r.failures(r.snapshot()))
 
 	proof := r.prover.current()
-	input := r.planInput(p.desired, proof)
+	input := r.planInput(p.desired, proof, r.safety.beginPass())
 	planned := plan.Calculate(&r.opts.Plan, input)
 
 	r.report.verdicts(r.unplaced.update(planned.Verdicts))
-	for i, zonePlan := range planned.Zones {
+	for _, zonePlan := range planned.Zones {
 		z := r.zones[zonePlan.ID]
 		if z.stopWrite != nil {
 			z.skip(zonePlan)
 			p.incomplete = true
 			continue
 		}
-		r.safety.keepHistory(z.ID, input.Zones[i].History, zonePlan.History)
-		r.safety.zone(z.ID).Repeats.forgetOld(time.Now())
+		r.remember(z, zonePlan.History)
 		r.act(ctx, p, z, zonePlan, choose(zonePlan, r.conditionsOf(z)))
 	}
 
@@ -54,7 +54,7 @@ func (r *reconciler) takeZones(inventory provider.Inventory) {
 	for _, status := range inventory.Zones {
 		listed[status.ID] = true
 		if r.zones[status.ID] == nil {
-			r.zones[status.ID] = &zone{}
+			r.zones[status.ID] = &zone{repeats: repeats{}}
 			r.report.backEnd(r.memory.View(status.ID).Capabilities())
 		}
 		z := r.zones[status.ID]
@@ -72,14 +72,16 @@ func (r *reconciler) takeZones(inventory provider.Inventory) {
 			delete(r.zones, id)
 			r.registry.Forget(id)
 			r.safety.forget(id)
+			r.journal.forget(id)
 		}
 	}
 }
 
 // planInput gathers all that a plan depends on. The caller holds r.mu.
-func (r *reconciler) planInput(desired *sourceState, proof proof) plan.Input {
+func (r *reconciler) planInput(desired *sourceState, proof proof, safety map[string]zoneSafety) plan.Input {
 	in := plan.Input{Now: time.Now(), Desired: desired.Desired, ZonesMissing: r.inventory.Unlisted > 0}
 	in.AwaitZones = in.ZonesMissing && in.Now.Before(r.awaitZonesUntil)
+	in.StateErr = r.keeper.latestRound().err
 	// With no delete delay to wait out, Once leaves the proof to the moment of the write.
 	provenByWrite := r.once && proof.err == nil
 	if r.prover.source != nil && !provenByWrite {
@@ -88,7 +90,7 @@ func (r *reconciler) planInput(desired *sourceState, proof proof) plan.Input {
 	for _, status := range r.inventory.Zones {
 		z := r.zones[status.ID]
 		in.Zones = append(in.Zones, plan.Zone{
-			Zone: z.Zone, State: z.state, Err: z.Err, History: r.safety.zone(z.ID).History, Cache: z.plan.Cache,
+			Zone: z.Zone, State: z.state, Err: z.Err, History: safety[z.ID].history, Cache: z.plan.Cache,
 		})
 	}
 	return in
@@ -107,9 +109,20 @@ func (z *zone) skip(newer plan.ZonePlan) {
 	}
 }
 
+// remember keeps the history of a zone's plan, and has it stored: at once if it has a new hold.
+func (r *reconciler) remember(z *zone, planned plan.History) {
+	before, after := r.safety.keep(z.ID, planned, z.repeats)
+	if after.equal(before) {
+		return
+	}
+	r.keeper.note()
+	if len(after.history.Held()) > len(before.history.Held()) {
+		wait.Signal(r.keeper.hurry)
+	}
+}
+
 func (r *reconciler) conditionsOf(z *zone) conditions {
-	repeats := r.safety.zone(z.ID).Repeats
-	return conditions{now: time.Now(), dryRun: r.opts.DryRun, frozen: r.safety.frozen(), backoff: z.backoff, repeats: repeats}
+	return conditions{now: time.Now(), dryRun: r.opts.DryRun, frozen: r.freezer.why(), backoff: z.backoff, repeats: z.repeats}
 }
 
 // act takes up a zone's plan, does what was chosen for it, and announces its verdicts.
@@ -123,6 +136,9 @@ func (r *reconciler) act(ctx context.Context, p *openPass, z *zone, zonePlan pla
 	awaitsRecords := z.state == nil && zonePlan.Wanted
 	if awaitsRecords || zonePlan.NeedsProof || c.step == postpone {
 		p.incomplete = true
+	}
+	if z.state != nil && r.journal.settle(z.ID, z.state, c.toSend()) {
+		r.keeper.note()
 	}
 	switch c.step {
 	case idle:

@@ -24,6 +24,9 @@ type reconciler struct {
 	prover   *prover
 	schedule *schedule
 	safety   *safety
+	freezer  *freezer
+	journal  *journal
+	keeper   *keeper
 	counters *counters
 	recent   locked[[]ZoneChange]
 
@@ -35,6 +38,8 @@ type reconciler struct {
 	// workers are the goroutines that write, plan again and prove.
 	workers   sync.WaitGroup
 	published atomic.Pointer[snapshot]
+	// pinsTicket is the keeper's ticket for the latest restore.
+	pinsTicket atomic.Uint64
 	// records is locked while the registry updates the zones' states. Whoever reads a state holds
 	// records or mu, or is the zone's writer.
 	records sync.RWMutex
@@ -64,6 +69,8 @@ type zone struct {
 	dryRunWrites []endpoint.Write
 	verdicts     announcer
 	backoff      backoff
+	// repeats is changed in place, so only the holder of reconciler.mu may use it.
+	repeats repeats
 	// stopWrite is set while the changes are being written. skipped says that a pass went by meanwhile.
 	stopWrite context.CancelCauseFunc
 	skipped   bool

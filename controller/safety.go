@@ -1,159 +1,124 @@
 package controller
 
 import (
-	"context"
 	"maps"
-	"slices"
 	"sync"
+	"time"
 
-	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/plan"
-	"github.com/zonekeel/zonekeel/provider"
 )
 
-// Release lets those of the names go whose deletes are held in the zone, and returns how many those are.
-func (c *Controller) Release(zoneID string, names []endpoint.Name) int {
-	released, known := c.safety.release(zoneID, names)
-	if known {
-		c.opts.Log.WithField("zoneID", zoneID).Warnf("The deletes of %d name(s) were released", released)
-		c.schedule.passNow()
-	}
-	return released
-}
-
-// Freeze stops all writes until [Controller.Unfreeze], and returns when none is in flight. A
-// request that the back end has already received may still take effect.
-func (c *Controller) Freeze() {
-	c.setFrozen(true)
-	c.safety.stopWrites()
-}
-
-// Unfreeze resumes the writes.
-func (c *Controller) Unfreeze() { c.setFrozen(false) }
-
-func (c *Controller) setFrozen(frozen bool) {
-	if c.safety.setFrozen(frozen) {
-		c.opts.Log.WithField("frozen", frozen).Warn("Writes were frozen or resumed")
-	}
-	c.schedule.passNow()
-}
-
-// safetyState is all that the controller remembers in order to hold a write back. It is plain data.
-// Whatever else the controller keeps is a cache or a backoff, and can be lost with no harm to a zone.
-type safetyState struct {
-	Frozen bool
-	// Zones has an entry for each zone id that has had a plan.
-	Zones map[string]zoneSafety
-}
-
+// zoneSafety is what the controller remembers about one zone in order to hold a write back. With the
+// freeze and the journal, it is all that is stored. Whatever else the controller keeps is a cache or
+// a backoff, and can be lost with no harm to a zone. A zoneSafety is never modified.
 type zoneSafety struct {
-	History plan.History
-	// Repeats is changed in place, so only the holder of reconciler.mu may use it.
-	Repeats repeats
+	history plan.History
+	// evidence has those of the zone's repeats that point to a second writer.
+	evidence repeats
 }
 
-// safety guards the safety state, which both the passes and a person change.
-type safety struct {
-	mu    sync.Mutex
-	state safetyState
-	// inFlight has, for each write that may send requests, a channel that is closed when it no
-	// longer does, and the function that stops it.
-	inFlight map[chan struct{}]context.CancelCauseFunc
+func (z zoneSafety) equal(other zoneSafety) bool {
+	return z.history.Equal(other.history) && maps.Equal(z.evidence, other.evidence)
 }
+
+// safety guards the zones' safety state, which the passes, a person and the store all change.
+type safety struct {
+	mu sync.Mutex
+	// zones has no entry for a zone with nothing to remember.
+	zones map[string]zoneSafety
+	// planned has the zones that this process has made a plan for.
+	planned map[string]bool
+	// edits are those made since the latest pass took the histories. They apply to its results too.
+	edits map[string][]historyEdit
+}
+
+type historyEdit func(plan.History) plan.History
 
 func newSafety() *safety {
-	return &safety{state: safetyState{Zones: map[string]zoneSafety{}}, inFlight: map[chan struct{}]context.CancelCauseFunc{}}
+	return &safety{zones: map[string]zoneSafety{}, planned: map[string]bool{}, edits: map[string][]historyEdit{}}
 }
 
-func (s *safety) zone(id string) zoneSafety {
+func (s *safety) history(zoneID string) plan.History {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.state.Zones[id]
+	return s.zones[zoneID].history
 }
 
-// keepHistory stores the history that a plan has made out of an earlier one. The names that were
-// released while the plan was being made stay released.
-func (s *safety) keepHistory(zoneID string, earlier, planned plan.History) {
+func (s *safety) all() map[string]zoneSafety {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	z, known := s.state.Zones[zoneID]
-	if !known {
-		z.Repeats = repeats{}
-	}
-	stillHeld := z.History.Held()
-	released := slices.DeleteFunc(earlier.Held(), func(name endpoint.Name) bool {
-		_, held := slices.BinarySearch(stillHeld, name)
-		return held
-	})
-	z.History = planned
-	if len(released) > 0 {
-		z.History = planned.Release(released)
-	}
-	s.state.Zones[zoneID] = z
+	return maps.Clone(s.zones)
 }
 
-// release returns how many of the names were held, and false if the zone is not known.
-func (s *safety) release(zoneID string, names []endpoint.Name) (int, bool) {
+// beginPass returns the state from which a pass plans. The pass hands its results to [safety.keep].
+func (s *safety) beginPass() map[string]zoneSafety {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	z, known := s.state.Zones[zoneID]
-	if !known {
-		return 0, false
-	}
-	held := len(z.History.Held())
-	z.History = z.History.Release(names)
-	s.state.Zones[zoneID] = z
-	return held - len(z.History.Held()), true
+	clear(s.edits)
+	return maps.Clone(s.zones)
 }
 
+// keep takes in the history of a pass's plan, and brings the zone's repeats and their evidence in
+// line with each other. It returns the zone's state before and after.
+func (s *safety) keep(zoneID string, planned plan.History, live repeats) (before, after zoneSafety) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	before = s.zones[zoneID]
+	for _, edit := range s.edits[zoneID] {
+		planned = edit(planned)
+	}
+	live.takeIn(before.evidence)
+	live.forgetOld(time.Now())
+	after = zoneSafety{history: planned, evidence: live.evidence()}
+	s.planned[zoneID] = true
+	s.set(zoneID, after)
+	return before, after
+}
+
+// set needs the lock.
+func (s *safety) set(zoneID string, z zoneSafety) {
+	s.zones[zoneID] = z
+	if z.equal(zoneSafety{}) {
+		delete(s.zones, zoneID)
+	}
+}
+
+// edit changes a zone's history, even while a plan is being made. It returns the history before and after.
+func (s *safety) edit(zoneID string, edit historyEdit) (before, after plan.History) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	z := s.zones[zoneID]
+	before = z.history
+	z.history = edit(before)
+	s.set(zoneID, z)
+	s.edits[zoneID] = append(s.edits[zoneID], edit)
+	return before, z.history
+}
+
+// takeStored takes in what another process has stored for a zone. That replaces our state if replace
+// is set, or if we have made no plan for the zone. Otherwise it can only make ours more cautious.
+func (s *safety) takeStored(zoneID string, stored zoneSafety, replace bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	merge := func(h plan.History) plan.History { return h.Merge(stored.history) }
+	s.edits[zoneID] = append(s.edits[zoneID], merge)
+	if replace || !s.planned[zoneID] {
+		s.set(zoneID, stored)
+		return
+	}
+	evidence := repeats{}
+	evidence.takeIn(s.zones[zoneID].evidence)
+	evidence.takeIn(stored.evidence)
+	s.set(zoneID, zoneSafety{history: merge(s.zones[zoneID].history), evidence: evidence})
+}
+
+// forget drops the state of a zone that is no longer listed, unless it has a hold or a pin. The
+// zone may be hidden only for a while, by a filter or a permission.
 func (s *safety) forget(zoneID string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.state.Zones, zoneID)
-}
-
-func (s *safety) frozen() bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.state.Frozen
-}
-
-// setFrozen reports whether it changed anything.
-func (s *safety) setFrozen(frozen bool) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	changed := s.state.Frozen != frozen
-	s.state.Frozen = frozen
-	return changed
-}
-
-// admit counts a write as in flight until the returned function is called. If writes have been
-// frozen since its pass looked, it stops the write before that can send anything.
-func (s *safety) admit(stop context.CancelCauseFunc) func() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.state.Frozen {
-		stop(provider.ErrAbort)
-	}
-	done := make(chan struct{})
-	s.inFlight[done] = stop
-	return func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		delete(s.inFlight, done)
-		close(done)
-	}
-}
-
-// stopWrites stops the writes in flight, and waits until they send no more.
-func (s *safety) stopWrites() {
-	s.mu.Lock()
-	inFlight := maps.Clone(s.inFlight)
-	s.mu.Unlock()
-	for _, stop := range inFlight {
-		stop(provider.ErrAbort)
-	}
-	for done := range inFlight {
-		<-done
+	delete(s.planned, zoneID)
+	if h := s.zones[zoneID].history; len(h.Held())+len(h.Pinned()) == 0 {
+		delete(s.zones, zoneID)
 	}
 }

@@ -14,6 +14,7 @@ type scrape struct {
 	progress
 	owner           string
 	frozen, leading bool
+	store           round
 	// provenAt is when the source was last shown to be current, and keptSince when the oldest kept record was first kept.
 	provenAt, keptSince time.Time
 	// zones are those that have been read.
@@ -40,7 +41,8 @@ type blockedKey struct {
 
 func (c *Controller) scrape() *scrape {
 	s := &scrape{
-		owner: c.opts.Plan.Ownership.OwnerID, frozen: c.safety.frozen(), leading: c.leading.Load(), provenAt: c.prover.provenAt(),
+		owner: c.opts.Plan.Ownership.OwnerID, frozen: c.freezer.frozen(), leading: c.leading.Load(), provenAt: c.prover.provenAt(),
+		store:    c.keeper.latestRound(),
 		outcomes: map[endpoint.Outcome]int{}, published: map[endpoint.Name]bool{},
 		outages: map[string]int{}, invalid: map[string]int{}, blocked: map[blockedKey]int{},
 		listed: map[endpoint.Type]int{}, claimed: map[endpoint.Type]int{}, verified: map[endpoint.Type]int{},
@@ -51,7 +53,7 @@ func (c *Controller) scrape() *scrape {
 	s.progress = published.progress
 	s.countVerdicts(published.unplaced, &zone{})
 	for _, listed := range c.memory.Inventory().Zones {
-		z := scrapedZone{*published.zone(listed.ID), c.safety.zone(listed.ID).History}
+		z := scrapedZone{*published.zone(listed.ID), c.safety.history(listed.ID)}
 		z.ZoneStatus = listed
 		s.countVerdicts(z.verdicts.shown, &z.zone)
 		s.keptSince = wait.Earliest(s.keptSince, z.history.KeptSince())

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/state"
 	"github.com/zonekeel/zonekeel/internal/wait"
 )
 
@@ -21,15 +22,8 @@ const (
 	repeatSpacing = 10 * time.Minute
 )
 
-// repeat is the latest change of a name, how often in a row it has been made, and when last.
-type repeat struct {
-	Digest [sha256.Size]byte
-	Count  int
-	At     time.Time
-}
-
-// repeats are one zone's evidence of a second writer.
-type repeats map[endpoint.Name]repeat
+// repeats has the latest change of each name in one zone.
+type repeats map[endpoint.Name]state.Repeat
 
 // note takes in a change that has been written. It reports whether that one reaches the limit.
 func (r repeats) note(change endpoint.Change, owner string, now time.Time) bool {
@@ -37,10 +31,10 @@ func (r repeats) note(change endpoint.Change, owner string, now time.Time) bool 
 		return false
 	}
 	if takesFromOther(change, owner) {
-		delete(r, change.Name) // A cutover is repeated on purpose.
+		r[change.Name] = state.Repeat{At: now} // A cutover is repeated on purpose.
 		return false
 	}
-	latest := repeat{Digest: digestOf(change), Count: 1, At: now}
+	latest := state.Repeat{Digest: digestOf(change), Count: 1, At: now}
 	if earlier := r[change.Name]; earlier.Digest == latest.Digest {
 		latest.Count = earlier.Count + 1
 	}
@@ -56,16 +50,37 @@ func takesFromOther(change endpoint.Change, owner string) bool {
 	return slices.ContainsFunc(markers, func(m *endpoint.Marker) bool { return m.Owner != owner })
 }
 
-func digestOf(change endpoint.Change) [sha256.Size]byte {
+func digestOf(change endpoint.Change) string {
 	var text []byte
 	for _, record := range change.Records {
 		text = fmt.Appendln(text, record.Old, record.New, record.Resource)
 	}
-	return sha256.Sum256(text)
+	sum := sha256.Sum256(text)
+	return fmt.Sprintf("%x", sum[:8])
+}
+
+// evidence returns the changes that have been made more than once. The others are not worth a write to the store.
+func (r repeats) evidence() repeats {
+	evidence := repeats{}
+	for name, latest := range r {
+		if latest.Count > 1 {
+			evidence[name] = latest
+		}
+	}
+	return evidence
+}
+
+// takeIn adds the repeats of the names for which there is none.
+func (r repeats) takeIn(others repeats) {
+	for name, latest := range others {
+		if _, known := r[name]; !known {
+			r[name] = latest
+		}
+	}
 }
 
 func (r repeats) forgetOld(now time.Time) {
-	maps.DeleteFunc(r, func(_ endpoint.Name, latest repeat) bool { return now.Sub(latest.At) > repeatMemory })
+	maps.DeleteFunc(r, func(_ endpoint.Name, latest state.Repeat) bool { return now.Sub(latest.At) > repeatMemory })
 }
 
 // withoutUndone returns the changes that may be made now, the names whose changes have been undone too

@@ -30,12 +30,15 @@ func (s *snapshot) zone(id string) *zone {
 	return s.zones[i]
 }
 
-// failures returns what is wrong with the sources, the proof, the listings and the writes.
+// failures returns what is wrong with the sources, the proof, the store, the listings and the writes.
 func (r *reconciler) failures(s *snapshot) []error {
 	errs := r.reader.latest.Load().outages()
 	// A failed proof counts only while a removal is held for it.
 	needsProof := slices.ContainsFunc(s.zones, func(z *zone) bool { return z.plan.NeedsProof })
 	if err := r.prover.current().err; err != nil && needsProof {
+		errs = append(errs, err)
+	}
+	if err := r.keeper.latestRound().err; err != nil && !errors.Is(err, errNotRead) {
 		errs = append(errs, err)
 	}
 	errs = append(errs, listingFailures(s.inventory)...)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/state"
 	"github.com/zonekeel/zonekeel/provider"
 )
 
@@ -14,11 +15,16 @@ import (
 type Status struct {
 	// Leading says that the controller is making passes, rather than standing by.
 	Leading, Frozen bool
+	// Freeze has the time and reason of a freeze that a person has ordered. FrozenByFlag is [Options.Frozen].
+	Freeze       state.Freeze
+	FrozenByFlag bool
+	// NotStored says why the state is kept only in memory. It is nil if there is a store, even one that fails.
+	NotStored error
 	// LastPass is the zero value until a pass has ended. LastSync is the end of the latest pass
 	// that found or left every zone as planned, names that were refused aside.
 	LastPass Pass
 	LastSync time.Time
-	// Errors are the current failures of sources, listings and writes.
+	// Errors are the current failures of sources, the store, listings and writes.
 	Errors []error
 	// Desired is the source's latest answer, with the plan's warnings among its problems.
 	Desired endpoint.Desired
@@ -37,6 +43,9 @@ type ZoneStatus struct {
 	Owned, Withheld int
 	// Held are the names whose deletes wait for [Controller.Release].
 	Held []endpoint.Name
+	// Retained are the names that zonekeel.io/retain keeps after their objects have gone, and Pinned
+	// those that have been restored. Both wait for [Controller.ReleaseNamed].
+	Retained, Pinned []endpoint.Name
 	// Orphans are our markers that own nothing.
 	Orphans []*endpoint.Marker
 	// Planned are the changes of the latest plan. After a dry run they are all that would be written.
@@ -51,24 +60,31 @@ func (c *Controller) Status() Status {
 	published := c.published.Load()
 	desired := c.reader.latest.Load().Desired
 	desired.Problems = published.withWarnings(desired.Problems)
+	freeze, _ := c.freezer.current()
 	s := Status{
-		Leading:  c.leading.Load(),
-		Frozen:   c.safety.frozen(),
-		LastPass: published.lastPass,
-		LastSync: published.lastSync,
-		Errors:   c.failures(published),
-		Desired:  desired,
-		Verdicts: slices.Clone(published.unplaced),
-		Recent:   slices.Clone(c.recent.current()),
+		Leading:      c.leading.Load(),
+		Frozen:       c.freezer.frozen(),
+		Freeze:       freeze,
+		FrozenByFlag: c.opts.Frozen,
+		NotStored:    c.keeper.latestRound().notStored,
+		LastPass:     published.lastPass,
+		LastSync:     published.lastSync,
+		Errors:       c.failures(published),
+		Desired:      desired,
+		Verdicts:     slices.Clone(published.unplaced),
+		Recent:       slices.Clone(c.recent.current()),
 	}
 	for _, listed := range c.memory.Inventory().Zones {
 		z := published.zone(listed.ID)
+		history := c.safety.history(listed.ID)
 		s.Verdicts = append(s.Verdicts, z.verdicts.shown...)
 		s.Zones = append(s.Zones, ZoneStatus{
 			ZoneStatus: listed,
 			Owned:      z.plan.Owned,
 			Withheld:   z.plan.Withheld,
-			Held:       c.safety.zone(listed.ID).History.Held(),
+			Held:       history.Held(),
+			Retained:   history.Retained(),
+			Pinned:     history.Pinned(),
 			Orphans:    z.plan.Orphans,
 			Planned:    z.changes,
 			Writes:     z.dryRunWrites,

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/internal/wait"
+	"github.com/zonekeel/zonekeel/provider"
 )
 
 // startWrite has a goroutine compile, check and send the zone's changes, and take in the results.
@@ -19,12 +20,19 @@ func (r *reconciler) startWrite(ctx context.Context, p *openPass, z *zone) {
 	facts := r.factsFor(z, p.desired)
 	changes := z.changes
 	recheck := &recheck{reconciler: r, zoneID: z.ID, plannedAt: p.desired.at, sawProofAt: p.desired.at}
+	pinned := z.plan.History.Pinned()
 	r.workers.Go(func() {
 		defer stop(nil)
 		writes := r.compile(facts, changes)
+		journalled := &journalled{reconciler: r, zone: facts.Zone, writes: writes, pinned: pinned}
 
-		sendEnded := r.safety.admit(stop)
-		results := r.memory.Send(ctx, facts.Zone.ID, writes, p.Began, recheck.check)
+		sendEnded := r.freezer.admit(stop)
+		results := r.memory.Send(ctx, facts.Zone.ID, writes, p.Began, &provider.SendOptions{
+			Owner: r.opts.Plan.Ownership.OwnerID,
+			Check: journalled.around(recheck.check),
+			Made:  journalled.made,
+		})
+		journalled.end(results)
 		r.noteRecent(facts.Zone, writes, results)
 		sendEnded()
 
@@ -84,7 +92,7 @@ func (r *reconciler) takeResult(z *zone, change endpoint.Change, result endpoint
 	case endpoint.Written:
 		now := time.Now()
 		owner := r.opts.Plan.Ownership.OwnerID
-		if !r.once && r.safety.zone(z.ID).Repeats.note(change, owner, now) {
+		if !r.once && z.repeats.note(change, owner, now) {
 			r.report.about(z.Zone, change.Name).Warn(secondWriterDetail(owner))
 		}
 		z.verdicts.noteWritten(change)

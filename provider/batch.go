@@ -21,7 +21,7 @@ func (s *sender) sendBatch(ctx context.Context, batch []*write) (refused []*writ
 		if len(batch) == 0 {
 			break
 		}
-		result := applyChecked(ctx, s.zone.account, s.zone.ID, batch, s.check)
+		result := applyChecked(ctx, s.zone.account, s.zone.ID, batch, s.options)
 		partlyMade := result.sent && result.err != nil && !s.zone.account.capabilities.Atomic
 		for _, w := range batch {
 			w.sent = w.sent || result.sent
@@ -30,6 +30,7 @@ func (s *sender) sendBatch(ctx context.Context, batch []*write) (refused []*writ
 		switch {
 		case result.err == nil:
 			s.commit(batch)
+			s.reportMade(batch, result.changeID)
 			return nil, nil
 		case len(result.failed) > 0:
 			for _, w := range result.failed {
@@ -102,5 +103,16 @@ func (s *sender) commit(batch []*write) {
 		s.zone.commit(w.Edits)
 		w.finish(endpoint.Result{Status: endpoint.Written})
 		w.unsure = false
+	}
+}
+
+func (s *sender) reportMade(batch []*write, changeID string) {
+	if s.options.Made == nil {
+		return
+	}
+	for _, w := range batch {
+		for _, m := range w.members {
+			s.options.Made(m.Write, changeID)
+		}
 	}
 }

@@ -46,15 +46,17 @@ func BeforeAttempt(ctx context.Context) error {
 
 type batchCheckKey struct{}
 
-// batchCheck is what BeforeAttempt needs and what it has found. Once a check has failed, it allows no attempt.
+// batchCheck is the batch that is being sent, with what the back end has found out about it. Once a check has failed, it allows no attempt.
 type batchCheck struct {
 	batch []*write
 	check Check
+	owner string
 
 	mu       sync.Mutex
 	attempts int // that were allowed
 	failed   []*write
 	err      error
+	changeID string
 }
 
 // checkBatch returns the writes that fail the check, and the error of the last of them.
@@ -86,14 +88,15 @@ type batchResult struct {
 	// sent says that a request has left, or may have.
 	sent bool
 	// unsure says that the batch may have been made although there is an error.
-	unsure bool
-	err    error
+	unsure   bool
+	changeID string
+	err      error
 }
 
 // applyChecked hands a batch to the back end, if its writes pass the check.
-func applyChecked(ctx context.Context, backEnd Writer, zoneID string, batch []*write, check Check) batchResult {
+func applyChecked(ctx context.Context, backEnd Writer, zoneID string, batch []*write, options SendOptions) batchResult {
 	// The check runs here as well, because a back end may not know of BeforeAttempt.
-	if failed, err := checkBatch(ctx, batch, check); err != nil {
+	if failed, err := checkBatch(ctx, batch, options.Check); err != nil {
 		return batchResult{failed: failed, err: err}
 	}
 	if ctx.Err() != nil {
@@ -108,14 +111,14 @@ func applyChecked(ctx context.Context, backEnd Writer, zoneID string, batch []*w
 		cancel()
 	})
 	defer stop()
-	c := &batchCheck{batch: batch, check: check}
+	c := &batchCheck{batch: batch, check: options.Check, owner: options.Owner}
 	err := backEnd.Apply(context.WithValue(inFlight, batchCheckKey{}, c), zoneID, editsOf(batch))
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {
 	case err == nil:
-		return batchResult{sent: true}
+		return batchResult{sent: true, changeID: c.changeID}
 	case c.err != nil:
 		return batchResult{failed: c.failed, sent: c.attempts > 0, unsure: c.attempts > 0, err: c.err}
 	case errors.Is(err, ErrRefused) && c.attempts == 1:

@@ -62,7 +62,7 @@ func wantApplied(r *rig.Rig, memory *provider.Memory, writes []endpoint.Write, w
 func wantChecked(r *rig.Rig, memory *provider.Memory, writes []endpoint.Write, check provider.Check, want string) {
 	r.Helper()
 	var got []string
-	for _, result := range memory.Send(r.Context(), "Z1", writes, time.Now(), check) {
+	for _, result := range memory.Send(r.Context(), "Z1", writes, time.Now(), &provider.SendOptions{Check: check}) {
 		got = append(got, string(result.Status))
 	}
 	if strings.Join(got, " ") != want {

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -11,13 +12,25 @@ import (
 // long run of writes never acts on an old view of the cluster.
 const longestSend = 5 * time.Second
 
+// SendOptions are the optional parts of a call to [Memory.Send].
+type SendOptions struct {
+	// Owner is the owner id for the batches' comments.
+	Owner string
+	Check Check
+	// Made is called for each write of a batch that the back end has accepted, with the back end's id
+	// for that batch if it gave one. It is not called for a write that only a read shows to have been made.
+	Made func(write *endpoint.Write, changeID string)
+}
+
 // Send makes the writes, in their order and in as few batches as fit, and returns a result for
-// each. passBegan is the start of the pass that planned them. check may be nil.
+// each. passBegan is the start of the pass that planned them. options may be nil.
 //
 // A write with an Err is refused, and one with a WaitsFor is left to a new plan. A write that the
 // back end refuses holds up only those that depend on it, and is not sent again until it changes or
 // its backoff ends. After a refusal, writes that do not depend on each other may be made in any order.
-func (m *Memory) Send(ctx context.Context, zoneID string, writes []endpoint.Write, passBegan time.Time, check Check) []endpoint.Result {
+func (m *Memory) Send(
+	ctx context.Context, zoneID string, writes []endpoint.Write, passBegan time.Time, options *SendOptions,
+) []endpoint.Result {
 	results := make([]endpoint.Result, len(writes))
 	var sendable []*write
 	for i := range writes {
@@ -31,7 +44,7 @@ func (m *Memory) Send(ctx context.Context, zoneID string, writes []endpoint.Writ
 	if z := m.zone(zoneID); z != nil {
 		z.sending <- struct{}{}
 		defer func() { <-z.sending }()
-		s := &sender{memory: m, zone: z, check: check, passBegan: passBegan, deadline: time.Now().Add(longestSend)}
+		s := &sender{memory: m, zone: z, options: *cmp.Or(options, &SendOptions{}), passBegan: passBegan, deadline: time.Now().Add(longestSend)}
 		s.writes, s.dependencies = s.joinPartners(sendable)
 		s.run(ctx)
 		for _, w := range s.writes {
@@ -69,7 +82,7 @@ type sender struct {
 	// These stay the same throughout the call.
 	memory       *Memory
 	zone         *zone
-	check        Check
+	options      SendOptions
 	passBegan    time.Time
 	deadline     time.Time
 	writes       []*write

@@ -131,7 +131,7 @@ func runHolding(ctx context.Context, c *controller.Controller, elector *leader.E
 			abort(provider.ErrAbort)
 			if !errors.Is(context.Cause(running), provider.ErrAbort) {
 				// A shutdown had already ended the context, and a shutdown lets the write in flight go on.
-				c.Freeze()
+				c.Abort()
 			}
 		}
 		lost <- err

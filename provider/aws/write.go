@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/route53"
@@ -14,6 +15,9 @@ import (
 	"github.com/zonekeel/zonekeel/internal/wait"
 	"github.com/zonekeel/zonekeel/provider"
 )
+
+// longestComment is the most characters that Route 53 takes in the comment of a batch.
+const longestComment = 256
 
 // size is what a batch counts for against each limit.
 type size struct{ changes, tokens, values, bytes int }
@@ -80,10 +84,16 @@ func (p *Provider) Apply(ctx context.Context, zoneID string, edits []endpoint.Ed
 	var s size
 	p.measure(&s, edits)
 	input := &route53.ChangeResourceRecordSetsInput{HostedZoneId: &zoneID, ChangeBatch: &types.ChangeBatch{Changes: changes}}
+	if comment := provider.Comment(ctx, longestComment); comment != "" {
+		input.ChangeBatch.Comment = &comment
+	}
 	err = p.call(ctx, request{operation: "ChangeResourceRecordSets", budget: p.budget, changes: s.tokens},
 		func(ctx context.Context, c *clients) error {
 			defer p.noteBatch(zoneID)
-			_, err := c.route53.ChangeResourceRecordSets(ctx, input, func(o *route53.Options) { o.Credentials = c.credentials })
+			output, err := c.route53.ChangeResourceRecordSets(ctx, input, func(o *route53.Options) { o.Credentials = c.credentials })
+			if err == nil && output.ChangeInfo != nil && output.ChangeInfo.Id != nil {
+				provider.NoteChangeID(ctx, strings.TrimPrefix(*output.ChangeInfo.Id, "/change/"))
+			}
 			return err
 		})
 	failure, _ := errors.AsType[*callError](err)

@@ -1,0 +1,120 @@
+package controller
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/state"
+	"github.com/zonekeel/zonekeel/provider"
+)
+
+const (
+	// sharedPatience is how long a delete may wait for the store while creates or updates wait behind it.
+	// After that they go without it, and the next pass has the delete.
+	sharedPatience = 250 * time.Millisecond
+	// announcedAtOnce is how many deletes are announced together: a few batches' worth.
+	announcedAtOnce = 2000
+)
+
+// journalled puts the writes of one zone and pass in the journal: a delete before it is sent, and
+// each write once it is made. Only the goroutine that sends them uses it.
+type journalled struct {
+	*reconciler
+	zone   endpoint.Zone
+	writes []endpoint.Write
+	// pinned are the zone's restored names, sorted.
+	pinned []endpoint.Name
+	// giveUpAt is when waiting for the store ends. It is the zero time until the first wait.
+	giveUpAt time.Time
+}
+
+func (j *journalled) describe(write *endpoint.Write) state.Entry {
+	entry := state.NewEntry(j.zone, write)
+	_, entry.Restore = slices.BinarySearch(j.pinned, write.Name)
+	return entry
+}
+
+// around returns a check that first waits for the store, and notes each write that passes as attempted.
+func (j *journalled) around(check provider.Check) provider.Check {
+	return func(ctx context.Context, write *endpoint.Write) error {
+		if err := j.awaitStored(ctx, write); err != nil {
+			return err
+		}
+		if err := check(ctx, write); err != nil {
+			return err
+		}
+		j.journal.attempt(write, j.describe(write))
+		return nil
+	}
+}
+
+// awaitStored returns nil when the store has all that the write relies on. A delete relies on its
+// entry, and on the history that counts it towards the guard.
+func (j *journalled) awaitStored(ctx context.Context, write *endpoint.Write) error {
+	if deletes(write.Change) {
+		t := j.journal.ticketOf(j.zone.ID, write)
+		if t == 0 {
+			t = j.journal.announce(j.unannounced(write), j.describe, j.keeper.note)
+		}
+		return j.await(ctx, t)
+	}
+	if _, pinned := slices.BinarySearch(j.pinned, write.Name); pinned {
+		// Without its pin, a restored name would be lost again after a crash. It is still better restored than not.
+		_ = j.await(ctx, ticket(j.pinsTicket.Load()))
+	}
+	return nil
+}
+
+// unannounced returns a delete, and further ones that are to be sent and are not in the journal yet.
+func (j *journalled) unannounced(first *endpoint.Write) []*endpoint.Write {
+	found := []*endpoint.Write{first}
+	for i := range j.writes {
+		w := &j.writes[i]
+		if len(found) == announcedAtOnce {
+			break
+		}
+		if w != first && w.Err == nil && deletes(w.Change) && j.journal.ticketOf(j.zone.ID, w) == 0 {
+			found = append(found, w)
+		}
+	}
+	return found
+}
+
+func (j *journalled) await(ctx context.Context, t ticket) error {
+	if j.giveUpAt.IsZero() {
+		patience := sharedPatience
+		if !slices.ContainsFunc(j.writes, func(w endpoint.Write) bool { return w.Err == nil && !deletes(w.Change) }) {
+			patience = storeTimeout
+		}
+		j.giveUpAt = time.Now().Add(patience)
+	}
+	ctx, cancel := context.WithDeadline(ctx, j.giveUpAt)
+	defer cancel()
+	err := j.keeper.await(ctx, t)
+	if err != nil {
+		j.giveUpAt = time.Now() // The other deletes of this pass would only fail in the same way.
+	}
+	return err
+}
+
+func (j *journalled) made(write *endpoint.Write, changeID string) {
+	j.journal.made(j.zone.ID, write, changeID)
+	j.keeper.note()
+}
+
+// end closes the writes that were refused. Those whose fate is open are left to [journal.settle].
+func (j *journalled) end(results []endpoint.Result) {
+	for i, result := range results {
+		switch result.Status {
+		case endpoint.Written:
+			// A read may have shown that it was made, after its reply was lost.
+			j.journal.made(j.zone.ID, &j.writes[i], "")
+		case endpoint.Refused, endpoint.BackingOff:
+			j.journal.refused(j.zone.ID, &j.writes[i])
+		case endpoint.Failed, endpoint.Replan:
+		}
+	}
+	j.keeper.note()
+}

@@ -1,0 +1,241 @@
+package controller
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/state"
+)
+
+const (
+	// mostUnstored is how many entries may wait in memory for a store that fails.
+	mostUnstored = 20_000
+	// unsurePatience is for how long a write whose reply was lost may still turn out to have been made.
+	unsurePatience = 10 * time.Minute
+)
+
+// History answers a query of the journal. If the journal cannot be stored, the answer includes the
+// entries that wait for that.
+func (c *Controller) History(ctx context.Context, q state.Query) (state.Excerpt, error) {
+	var unstored []state.Entry
+	if err := c.keeper.await(ctx, c.keeper.note()); err != nil {
+		unstored = c.journal.unstoredEntries()
+	}
+	return state.ReadJournal(ctx, c.keeper.latestRound().store, unstored, q, time.Now())
+}
+
+// journal follows each write until it is known what became of it, and gathers the entries for the store.
+type journal struct {
+	mu       sync.Mutex
+	unstored []state.Entry
+	// open has, by zone id and name, the writes that have been announced or attempted and not made.
+	open map[string]map[endpoint.Name][]*openWrite
+}
+
+type openWrite struct {
+	// key is the write's [endpoint.Write.Key].
+	key   string
+	entry state.Entry
+	// announced says that the journal has the write as unconfirmed. Its ticket is zero until the keeper knows of that.
+	announced bool
+	ticket    ticket
+	// attemptedAt is when a request with the write last left, or may have.
+	attemptedAt time.Time
+}
+
+func (j *journal) unstoredEntries() []state.Entry {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return slices.Clip(j.unstored)
+}
+
+// noteStored forgets the oldest entries, which the store has taken.
+func (j *journal) noteStored(n int) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.unstored = slices.Clone(j.unstored[n:])
+}
+
+// trim drops the older half of the entries if there are too many, and returns their number.
+func (j *journal) trim() int {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if len(j.unstored) <= mostUnstored {
+		return 0
+	}
+	lost := len(j.unstored) - mostUnstored/2
+	gap := state.Entry{At: j.unstored[lost-1].At, Status: state.Gap}
+	j.unstored = append([]state.Entry{gap}, j.unstored[lost:]...)
+	// A delete whose entry may be among them has to be announced again.
+	for _, names := range j.open {
+		for _, writes := range names {
+			for _, w := range writes {
+				w.ticket = 0
+			}
+		}
+	}
+	return lost
+}
+
+// add needs the lock.
+func (j *journal) add(e state.Entry, status state.Status, at time.Time) {
+	e.Status = status
+	e.At = at.UTC()
+	j.unstored = append(j.unstored, e)
+}
+
+// find returns the open write with the same key, or nil. It needs the lock.
+func (j *journal) find(zoneID string, write *endpoint.Write) *openWrite {
+	for _, w := range j.open[zoneID][write.Name] {
+		if w.key == write.Key {
+			return w
+		}
+	}
+	return nil
+}
+
+// opened returns the open write with the same key, or opens one. It needs the lock.
+func (j *journal) opened(write *endpoint.Write, entry state.Entry) *openWrite {
+	w := j.find(entry.ZoneID, write)
+	if w == nil {
+		w = &openWrite{key: write.Key}
+		if j.open[entry.ZoneID] == nil {
+			j.open[entry.ZoneID] = map[endpoint.Name][]*openWrite{}
+		}
+		j.open[entry.ZoneID][write.Name] = append(j.open[entry.ZoneID][write.Name], w)
+	}
+	w.entry = entry
+	return w
+}
+
+// ticketOf returns the ticket with which a delete was announced, or zero.
+func (j *journal) ticketOf(zoneID string, write *endpoint.Write) ticket {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if w := j.find(zoneID, write); w != nil {
+		return w.ticket
+	}
+	return 0
+}
+
+// announce enters deletes as unconfirmed, and returns the ticket that note gives for them.
+func (j *journal) announce(deletes []*endpoint.Write, describe func(*endpoint.Write) state.Entry, note func() ticket) ticket {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	var announced []*openWrite
+	for _, write := range deletes {
+		w := j.opened(write, describe(write))
+		j.add(w.entry, state.Unconfirmed, time.Now())
+		announced = append(announced, w)
+	}
+	t := note()
+	for _, w := range announced {
+		w.announced = true
+		w.ticket = t
+	}
+	return t
+}
+
+// attempt notes that a request with the write may leave.
+func (j *journal) attempt(write *endpoint.Write, entry state.Entry) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.opened(write, entry).attemptedAt = time.Now()
+}
+
+// made enters a write that the back end has taken.
+func (j *journal) made(zoneID string, write *endpoint.Write, changeID string) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if w := j.find(zoneID, write); w != nil {
+		w.entry.ChangeID = changeID
+		j.closeAsMade(w, time.Now())
+	}
+}
+
+// closeAsMade enters a write as made. The other open writes of its name were planned on the same
+// records, so they were not. It needs the lock.
+func (j *journal) closeAsMade(made *openWrite, at time.Time) {
+	j.closeUnmade(made.entry.ZoneID, made.entry.Name, func(w *openWrite) bool { return w != made })
+	delete(j.open[made.entry.ZoneID], made.entry.Name)
+	j.add(made.entry, state.Written, at)
+}
+
+// closeUnmade closes those of a name's open writes that were not made. It needs the lock.
+func (j *journal) closeUnmade(zoneID string, name endpoint.Name, unmade func(*openWrite) bool) {
+	var open []*openWrite
+	for _, w := range j.open[zoneID][name] {
+		switch {
+		case !unmade(w):
+			open = append(open, w)
+		case w.announced:
+			j.add(w.entry, state.Unsent, time.Now())
+		}
+	}
+	if len(open) == 0 {
+		delete(j.open[zoneID], name)
+	} else {
+		j.open[zoneID][name] = open
+	}
+}
+
+// refused closes a write that the back end has refused.
+func (j *journal) refused(zoneID string, write *endpoint.Write) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.closeUnmade(zoneID, write.Name, func(w *openWrite) bool { return w.key == write.Key })
+}
+
+// settle finds out from a zone's records what has become of its open writes, and reports whether
+// that gave any entries. next are the changes that are about to be sent.
+func (j *journal) settle(zoneID string, records *endpoint.ZoneState, next []endpoint.Change) bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if len(j.open[zoneID]) == 0 {
+		return false
+	}
+	planned := map[endpoint.Name]bool{}
+	for _, change := range next {
+		planned[change.Name] = deletes(change)
+	}
+	entries := len(j.unstored)
+	for name, writes := range j.open[zoneID] {
+		wasMade := func(w *openWrite) bool { return !w.attemptedAt.IsZero() && shows(records, w.entry.Edits()) }
+		if i := slices.IndexFunc(writes, wasMade); i >= 0 {
+			j.closeAsMade(writes[i], writes[i].attemptedAt)
+		} else if !planned[name] {
+			j.closeUnmade(zoneID, name, func(w *openWrite) bool { return time.Since(w.attemptedAt) > unsurePatience })
+		}
+	}
+	return len(j.unstored) > entries
+}
+
+func (j *journal) forget(zoneID string) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	delete(j.open, zoneID)
+}
+
+// deletes reports whether a change removes a record with nothing in its place, or only removes markers.
+func deletes(change endpoint.Change) bool {
+	leaves := func(rc endpoint.RecordChange) bool { return rc.New == nil && !rc.Replaced }
+	return len(change.Records) == 0 || slices.ContainsFunc(change.Records, leaves)
+}
+
+// shows reports whether a zone holds the result of the edits.
+func shows(records *endpoint.ZoneState, edits []endpoint.Edit) bool {
+	for _, edit := range edits {
+		sets := records.Names[edit.Set().Name].Sets
+		var listed *endpoint.RecordSet
+		if i := slices.IndexFunc(sets, func(set endpoint.RecordSet) bool { return set.SameKey(edit.Set()) }); i >= 0 {
+			listed = &sets[i]
+		}
+		if !listed.Equal(edit.New) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,254 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/zonekeel/zonekeel/internal/state"
+	"github.com/zonekeel/zonekeel/internal/wait"
+	"github.com/zonekeel/zonekeel/provider"
+)
+
+const (
+	// storeSpacing is the shortest time between two rounds, unless something waits for the second.
+	storeSpacing = time.Second
+	// longestStoreBackoff is the longest time between two rounds that fail.
+	longestStoreBackoff = 10 * time.Second
+	// The first pass waits for the freeze to be read, for at most loadRounds and loadPatience.
+	loadRounds   = 3
+	loadPatience = 10 * time.Second
+	// lastRoundTime is how long a controller that stops may take to store what is left.
+	lastRoundTime = 5 * time.Second
+)
+
+var (
+	errNotRead    = errors.New("deletes are held, because the stored state has not been read yet")
+	errNotLeading = errors.New("this controller is not making passes")
+	errNoStore    = errors.New("the state is not stored")
+)
+
+// keeper keeps the store equal to the freeze, the zones' safety state and the journal. It works in
+// rounds, on a goroutine of its own, so nothing waits for the store unless it asks to.
+type keeper struct {
+	// saver makes the rounds. Only the keeper's goroutine uses it, or a standby's.
+	saver    *saver
+	interval time.Duration
+	// replan is called when the store begins or ceases to hold the deletes.
+	replan func()
+	// wake says that there is something to store, and hurry that something waits for it.
+	wake, hurry chan struct{}
+
+	mu sync.Mutex
+	// noted is the latest ticket, and stored the latest whose changes are in the store.
+	noted, stored ticket
+	// begun and ended count the rounds. roundEnded is closed and replaced at the end of each.
+	begun, ended int
+	roundEnded   chan struct{}
+	latest       round
+	running      bool
+}
+
+// ticket stands for all the changes that had been made when it was handed out.
+type ticket uint64
+
+// round is how one round has gone.
+type round struct {
+	// err holds the deletes.
+	err error
+	// freezeErr is the part of err that concerns the freeze.
+	freezeErr error
+	// store is where the state is. notStored says why that is only the memory.
+	store     state.Store
+	notStored error
+}
+
+func newKeeper(s *saver, interval time.Duration, replan func()) *keeper {
+	k := &keeper{
+		saver:      s,
+		interval:   interval,
+		replan:     replan,
+		wake:       make(chan struct{}, 1),
+		hurry:      make(chan struct{}, 1),
+		roundEnded: make(chan struct{}),
+		latest:     round{store: s.store, notStored: s.notStored},
+	}
+	if s.notStored == nil {
+		k.latest.err = errNotRead
+		k.latest.freezeErr = errNotRead
+	}
+	return k
+}
+
+func (k *keeper) latestRound() round {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.latest
+}
+
+func (k *keeper) freezeIsUnstored() bool { return k.latestRound().freezeErr != nil }
+
+// note is called after a change, to have it stored soon.
+func (k *keeper) note() ticket {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.noted++
+	wait.Signal(k.wake)
+	return k.noted
+}
+
+// await has the ticket's changes stored at once. It returns when they are, or when a whole round has failed to store them.
+func (k *keeper) await(ctx context.Context, t ticket) error {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	nextRound := k.begun + 1
+	for k.stored < t {
+		if !k.running {
+			return errNotLeading
+		}
+		if k.ended >= nextRound {
+			return k.latest.err
+		}
+		wait.Signal(k.hurry)
+		if err := k.awaitRound(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// awaitRound lets go of the lock until a round or ctx has ended.
+func (k *keeper) awaitRound(ctx context.Context) error {
+	ended := k.roundEnded
+	k.mu.Unlock()
+	defer k.mu.Lock()
+	select {
+	case <-ended:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// awaitLoad returns when the stored state has been read, or when waiting longer would hold up creates and updates.
+func (k *keeper) awaitLoad(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, loadPatience)
+	defer cancel()
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for k.latest.freezeErr != nil && k.ended < loadRounds && k.awaitRound(ctx) == nil {
+		continue
+	}
+}
+
+// start makes rounds until stop is called, which stores what is left. The end of ctx stops the
+// rounds only if its cause is [provider.ErrAbort], since the writes in flight are still to be journalled.
+func (k *keeper) start(ctx context.Context) (stop func() error) {
+	running, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	aborted := func() bool { return errors.Is(context.Cause(ctx), provider.ErrAbort) }
+	stopWatching := context.AfterFunc(ctx, func() {
+		if aborted() {
+			cancel()
+		}
+	})
+	k.setRunning(true)
+	var rounds sync.WaitGroup
+	rounds.Go(func() { k.run(running) })
+	return func() error {
+		defer k.setRunning(false)
+		stopWatching()
+		last, cancelLast := context.WithTimeout(running, lastRoundTime)
+		defer cancelLast()
+		err := k.await(last, k.note())
+		cancel()
+		rounds.Wait()
+		return err
+	}
+}
+
+// followFreeze takes the place of the rounds on a standby, which writes nothing. It reads the freeze
+// on each interval, so that the standby knows of it even if the store fails when it takes over.
+func (k *keeper) followFreeze(ctx context.Context) {
+	for ctx.Err() == nil {
+		read, cancel := context.WithTimeout(ctx, storeTimeout)
+		_, _ = k.saver.readFreeze(read) // The leader reports a store that fails.
+		cancel()
+		_ = wait.Sleep(ctx, max(k.interval, storeSpacing))
+	}
+}
+
+func (k *keeper) setRunning(running bool) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.running = running
+	k.wakeWaiters()
+}
+
+// wakeWaiters needs the lock.
+func (k *keeper) wakeWaiters() {
+	close(k.roundEnded)
+	k.roundEnded = make(chan struct{})
+}
+
+func (k *keeper) run(ctx context.Context) {
+	var nextRead time.Time
+	failures := 0
+	for ctx.Err() == nil {
+		// Reading again finds what a person or another process has done to the store.
+		reread := failures > 0 || !time.Now().Before(nextRead)
+		if reread {
+			nextRead = time.Now().Add(max(k.interval, storeSpacing))
+		}
+		if err := k.makeRound(ctx, reread); err != nil {
+			failures++
+			k.pause(ctx, provider.Backoff(storeSpacing, longestStoreBackoff, failures), nil)
+			continue
+		}
+		failures = 0
+		if !k.pause(ctx, storeSpacing, nil) {
+			k.pause(ctx, time.Until(nextRead), k.wake)
+		}
+	}
+}
+
+// pause waits for the time to pass or for wake, and reports whether something that waits has cut it short.
+func (k *keeper) pause(ctx context.Context, d time.Duration, wake <-chan struct{}) (hurried bool) {
+	select {
+	case <-k.hurry:
+		return true
+	case <-wake:
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+	return false
+}
+
+func (k *keeper) makeRound(ctx context.Context, reread bool) error {
+	k.mu.Lock()
+	k.begun++
+	covers := k.noted
+	k.mu.Unlock()
+
+	result := k.saver.round(ctx, reread)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if result.err != nil {
+		result.err = fmt.Errorf("deletes are held, because the stored state cannot be used: %w", result.err)
+	}
+
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if result.err == nil {
+		k.stored = covers
+	}
+	if (result.err == nil) != (k.latest.err == nil) || errors.Is(k.latest.err, errNotRead) {
+		k.replan()
+	}
+	k.latest = result
+	k.ended++
+	k.wakeWaiters()
+	return result.err
+}

@@ -1,0 +1,228 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/zonekeel/zonekeel/internal/state"
+)
+
+// storeTimeout is how long the store may take over one of the three parts of the state.
+const storeTimeout = 15 * time.Second
+
+// saver reads and writes the store for the [keeper].
+type saver struct {
+	opts    *Options
+	freezer *freezer
+	safety  *safety
+	journal *journal
+
+	store state.Store
+	// notStored says why the store is only the memory.
+	notStored error
+	// writer tells this process's writes from those of others.
+	writer string
+	// orders counts the orders to freeze or resume that have been stored.
+	orders int
+	// stored is what the store holds for the zones, and decoded is the same as the controller has it.
+	stored  state.Zones
+	decoded map[string]zoneSafety
+	// inUse says that the store has held the zones' state at some time.
+	inUse bool
+}
+
+func newSaver(r *reconciler) *saver {
+	s := &saver{opts: &r.opts, freezer: r.freezer, safety: r.safety, journal: r.journal, store: r.opts.State, writer: rand.Text()}
+	if s.store == nil {
+		s.useMemory(errNoStore)
+	}
+	return s
+}
+
+func (s *saver) useMemory(why error) {
+	s.store = &state.Memory{}
+	s.notStored = why
+}
+
+// round stores what has changed. With reread it first takes in what others have stored.
+func (s *saver) round(ctx context.Context, reread bool) round {
+	step := func(save func(context.Context, bool) error) error {
+		ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+		defer cancel()
+		return save(ctx, reread)
+	}
+	freezeErr := step(s.saveFreeze)
+	zonesErr := step(s.saveZones)
+	journalErr := step(s.saveJournal)
+	err := cmp.Or(zonesErr, freezeErr, journalErr)
+
+	neverGranted := errors.Is(err, state.ErrDenied) && !s.inUse
+	if neverGranted && !s.opts.StateRequired {
+		s.opts.Log.WithError(err).Warn("The state cannot be stored. " + state.Forgotten)
+		s.useMemory(fmt.Errorf("%w: %w", errNoStore, err))
+		return s.round(ctx, reread)
+	}
+	return round{err: err, freezeErr: freezeErr, store: s.store, notStored: s.notStored}
+}
+
+// writable returns the store, to be written to. Each write first checks [Options.MayWrite].
+func (s *saver) writable() state.Store {
+	if s.opts.MayWrite == nil || s.notStored != nil {
+		return s.store
+	}
+	return leasedStore{s.store, s.opts.MayWrite}
+}
+
+type leasedStore struct {
+	state.Store
+	mayWrite func() error
+}
+
+func (l leasedStore) Put(ctx context.Context, name string, d state.Document) (string, error) {
+	if err := l.mayWrite(); err != nil {
+		return "", err
+	}
+	return l.Store.Put(ctx, name, d)
+}
+
+func (s *saver) saveFreeze(ctx context.Context, reread bool) error {
+	freeze, orders := s.freezer.current()
+	unstored := orders != s.orders
+	if reread && !unstored {
+		missing, err := s.readFreeze(ctx)
+		if err != nil {
+			return err
+		}
+		// Only a person's order ends a freeze. The loss of its document does not.
+		unstored = missing && freeze.Active()
+	}
+	if !unstored || s.opts.DryRun {
+		return nil
+	}
+	if _, err := state.WriteFreeze(ctx, s.writable(), freeze); err != nil {
+		return err
+	}
+	s.orders = orders
+	return nil
+}
+
+// readFreeze takes in the stored freeze, or reports that the store has no word of one.
+func (s *saver) readFreeze(ctx context.Context) (missing bool, err error) {
+	stored, revision, err := state.ReadFreeze(ctx, s.store)
+	if err == nil && revision != "" {
+		s.freezer.takeStored(stored, s.orders)
+	}
+	return revision == "", err
+}
+
+func (s *saver) saveZones(ctx context.Context, reread bool) error {
+	if reread {
+		if err := s.readZones(ctx); err != nil {
+			return err
+		}
+	}
+	err := s.writeZones(ctx)
+	if !errors.Is(err, state.ErrConflict) {
+		return err
+	}
+	if err := s.readZones(ctx); err != nil {
+		return err
+	}
+	return s.writeZones(ctx)
+}
+
+// readZones takes in the zones for which another process has stored something since we last looked.
+func (s *saver) readZones(ctx context.Context) error {
+	stored, err := state.ReadZones(ctx, s.store, s.stored)
+	if err != nil || stored.Revision == s.stored.Revision {
+		return err
+	}
+	s.inUse = true
+	decoded, err := decodeZones(stored.ByID)
+	if err != nil {
+		return state.Damaged(s.store, err)
+	}
+	// A write of our own shows up here if its reply was lost.
+	if stored.Revision != "" && stored.Writer != s.writer {
+		for id := range joinedKeys(stored.ByID, s.stored.ByID) {
+			if !stored.ByID[id].Equal(s.stored.ByID[id]) {
+				s.safety.takeStored(id, decoded[id], s.opts.DryRun)
+			}
+		}
+	}
+	s.stored = stored
+	s.decoded = decoded
+	return nil
+}
+
+func joinedKeys(a, b map[string]state.Zone) map[string]state.Zone {
+	joined := map[string]state.Zone{}
+	maps.Copy(joined, a)
+	maps.Copy(joined, b)
+	return joined
+}
+
+// writeZones stores the zones if they have changed. It creates the document even for an empty
+// state, so that a missing permission shows at the start and not at the first hold.
+func (s *saver) writeZones(ctx context.Context) error {
+	current := s.safety.all()
+	upToDate := s.stored.Revision != "" && maps.EqualFunc(current, s.decoded, zoneSafety.equal)
+	if upToDate || s.opts.DryRun {
+		return nil
+	}
+	next := s.stored
+	next.Writer = s.writer
+	next.ByID = map[string]state.Zone{}
+	for id, z := range current {
+		history, err := json.Marshal(z.history)
+		if err != nil {
+			return err
+		}
+		next.ByID[id] = state.Zone{History: history, Repeats: z.evidence}
+	}
+	next, err := state.WriteZones(ctx, s.writable(), next)
+	if err != nil {
+		return err
+	}
+	s.inUse = true
+	s.stored = next
+	s.decoded = current
+	return nil
+}
+
+func decodeZones(stored map[string]state.Zone) (map[string]zoneSafety, error) {
+	decoded := map[string]zoneSafety{}
+	for id, z := range stored {
+		safety := zoneSafety{evidence: z.Repeats}
+		if err := json.Unmarshal(z.History, &safety.history); err != nil {
+			return nil, fmt.Errorf("zone %s: %w", id, err)
+		}
+		decoded[id] = safety
+	}
+	return decoded, nil
+}
+
+func (s *saver) saveJournal(ctx context.Context, reread bool) error {
+	entries := s.journal.unstoredEntries()
+	if len(entries) == 0 && !reread {
+		return nil
+	}
+	dropped, err := state.Append(ctx, s.writable(), entries, time.Now())
+	if err != nil {
+		if lost := s.journal.trim(); lost > 0 {
+			s.opts.Log.Warnf("%d entries of the journal were dropped, because it has not been stored for too long", lost)
+		}
+		return err
+	}
+	if dropped {
+		s.opts.Log.Warnf("The journal is full at %d MiB, so its oldest entries were dropped before their time", state.JournalBytes>>20)
+	}
+	s.journal.noteStored(len(entries))
+	return nil
+}
