@@ -132,6 +132,7 @@ func (r *reconciler) act(ctx context.Context, p *openPass, z *zone, zonePlan pla
 	z.setbacks = c.setbacks
 	z.backoff = c.backoff
 	r.schedule.ask(c.due, c.followUp)
+	r.memory.ReadFirst(z.ID, z.ownedByOthers())
 	p.Changes += len(c.changes)
 	awaitsRecords := z.state == nil && zonePlan.Wanted
 	if awaitsRecords || zonePlan.NeedsProof || c.step == postpone {

@@ -84,6 +84,26 @@ func (z *zone) at(name endpoint.Name) endpoint.NameState {
 	return z.state.Names[name]
 }
 
+// withMarkers returns a name, and the names at which its markers are stored.
+func (z *zone) withMarkers(name endpoint.Name) []endpoint.Name {
+	names := []endpoint.Name{name}
+	for _, m := range z.at(name).Markers {
+		names = append(names, m.Set.Name)
+	}
+	return names
+}
+
+// ownedByOthers returns the names that we claim and another owner has, with those of their markers.
+func (z *zone) ownedByOthers() []endpoint.Name {
+	var names []endpoint.Name
+	for i := range z.plan.Verdicts {
+		if v := &z.plan.Verdicts[i]; v.Outcome == endpoint.OwnedByOther {
+			names = append(names, z.withMarkers(v.Name)...)
+		}
+	}
+	return names
+}
+
 // snapshot copies what the passes know. The caller holds r.mu.
 func (r *reconciler) snapshot() *snapshot {
 	s := &snapshot{progress: r.progress, inventory: r.inventory, unplaced: r.unplaced.shown}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/internal/state"
+	"github.com/zonekeel/zonekeel/internal/wait"
 	"github.com/zonekeel/zonekeel/provider"
 )
 
@@ -97,6 +98,8 @@ func (c *Controller) Status() Status {
 type Content struct {
 	provider.ZoneStatus
 	endpoint.NameState
+	// ReadAt is when the name and its markers were last read or written: the earliest of those times.
+	ReadAt time.Time
 }
 
 // Lookup returns what is remembered at a name in each zone that contains it, in the order of their ids.
@@ -106,7 +109,11 @@ func (c *Controller) Lookup(name endpoint.Name) []Content {
 	var found []Content
 	for _, z := range c.published.Load().zones {
 		if name.In(z.Name) {
-			found = append(found, Content{ZoneStatus: z.ZoneStatus, NameState: z.at(name)})
+			content := Content{ZoneStatus: z.ZoneStatus, NameState: z.at(name)}
+			for _, n := range z.withMarkers(name) {
+				content.ReadAt = wait.Earliest(content.ReadAt, c.memory.View(z.ID).ReadAt(n))
+			}
+			found = append(found, content)
 		}
 	}
 	return found

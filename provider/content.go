@@ -2,6 +2,7 @@ package provider
 
 import (
 	"slices"
+	"time"
 
 	"github.com/zonekeel/zonekeel/endpoint"
 )
@@ -30,6 +31,7 @@ type content struct {
 type entry struct {
 	sets        []endpoint.RecordSet // never empty
 	sweepNumber int                  // of the sweep in which the name was last read or written
+	readAt      int64                // when that was, in Unix nanoseconds, which take a third of the room of a time.Time
 }
 
 func (e *entry) name() endpoint.Name { return e.sets[0].Name }
@@ -43,6 +45,24 @@ func (c *content) at(name endpoint.Name) []endpoint.RecordSet {
 		return c.entries[i].sets
 	}
 	return nil
+}
+
+// readAt returns when a name was last read or written, and false if it holds nothing.
+func (c *content) readAt(name endpoint.Name) (time.Time, bool) {
+	i, found := c.find(name)
+	if !found {
+		return time.Time{}, false
+	}
+	return time.Unix(0, c.entries[i].readAt), true
+}
+
+// noteReadAt notes that what the names hold was seen at the given time.
+func (c *content) noteReadAt(names []endpoint.Name, at time.Time) {
+	for _, name := range names {
+		if i, found := c.find(name); found {
+			c.entries[i].readAt = max(c.entries[i].readAt, at.UnixNano())
+		}
+	}
 }
 
 // put replaces a name's record sets, and reports whether that changed anything.
@@ -61,7 +81,7 @@ func (c *content) put(name endpoint.Name, sets []endpoint.RecordSet) bool {
 	case found:
 		c.entries[i].sets = slices.Clone(sets)
 	default:
-		c.entries = slices.Insert(c.entries, i, entry{slices.Clone(sets), c.sweepNumber})
+		c.entries = slices.Insert(c.entries, i, entry{sets: slices.Clone(sets), sweepNumber: c.sweepNumber})
 	}
 	c.count += len(sets) - len(old)
 	c.logChange(name)
@@ -80,6 +100,7 @@ func (c *content) commit(edits []endpoint.Edit) {
 			// A page has shown the edit already, but an older page must still not undo it.
 			c.logChange(set.Name)
 		}
+		c.noteReadAt([]endpoint.Name{set.Name}, time.Now())
 	}
 }
 

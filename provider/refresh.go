@@ -160,10 +160,11 @@ func (m *Memory) listZones(ctx context.Context, a *account) error {
 	return nil
 }
 
-// audit reads again the pages that have gone longest without it, and none twice. Zones whose record
-// count has moved go first, except for the last quarter of the budget, so that a zone that others
-// write to all day does not starve the rest.
+// audit reads the names of [Memory.ReadFirst] again, and then the pages that have gone longest
+// without it, none twice. Zones whose record count has moved go first, except for the last quarter of
+// the budget, so that a zone that others write to all day does not starve the rest.
 func (m *Memory) audit(ctx context.Context, a *account, budget int, began time.Time) {
+	budget -= m.auditFirstNames(ctx, a, budget, began)
 	reserve := budget / 4
 	for budget > 0 && ctx.Err() == nil {
 		z := m.nextToAudit(a, began, budget > reserve)

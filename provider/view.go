@@ -1,6 +1,10 @@
 package provider
 
-import "github.com/zonekeel/zonekeel/endpoint"
+import (
+	"time"
+
+	"github.com/zonekeel/zonekeel/endpoint"
+)
 
 // View is what a [Memory] knows of one zone. Each method answers for the moment of its call, and
 // sends no request. A zone that the memory does not know is empty and unread.
@@ -56,6 +60,18 @@ func (v View) HasRead(name endpoint.Name) bool {
 	v.memory.mu.Lock()
 	defer v.memory.mu.Unlock()
 	return v.zone().hasRead(name)
+}
+
+// ReadAt returns when a name was last read or written. For a name that holds nothing it returns
+// [ZoneStatus.Oldest], which may be earlier.
+func (v View) ReadAt(name endpoint.Name) time.Time {
+	v.memory.mu.Lock()
+	defer v.memory.mu.Unlock()
+	z := v.zone()
+	if at, exists := z.readAt(name); exists {
+		return at
+	}
+	return z.sweep.oldest()
 }
 
 // Capabilities returns those of the zone's back end. They must not be modified.

@@ -23,6 +23,8 @@ type zone struct {
 	wanted  bool
 	loading bool
 	doubts  doubts
+	// readFirst are the names of [Memory.ReadFirst].
+	readFirst []endpoint.Name
 	// listedCount is the record count in the latest zone listing, and movedAt is when that last
 	// changed in a way that the memory cannot account for.
 	listedCount int
@@ -65,6 +67,14 @@ func (z *zone) hasRead(name endpoint.Name) bool {
 
 // moved reports whether others have added or removed record sets that no read has found yet.
 func (z *zone) moved() bool { return z.count != z.listedCount && z.sweep.wholeSince.Before(z.movedAt) }
+
+// pages estimates the number of pages in the zone.
+func (z *zone) pages() int {
+	if z.account.paging.PageSize == 0 {
+		return 1
+	}
+	return max(z.count-1, 0)/z.account.paging.PageSize + 1
+}
 
 // pageOf estimates the number of the page on which a name lies.
 func (z *zone) pageOf(name endpoint.Name) int {
@@ -117,6 +127,7 @@ func (m *Memory) read(ctx context.Context, z *zone, query Query) (_ listing, req
 	z.reads++
 	m.mu.Unlock()
 
+	at := time.Now()
 	l, requests, err := list(ctx, z.account, z.account.paging, z.ID, query)
 	if err != nil {
 		err = fmt.Errorf("cannot list the records of zone %s: %w", z.Zone, err)
@@ -134,6 +145,7 @@ func (m *Memory) read(ctx context.Context, z *zone, query Query) (_ listing, req
 	before := z.revision
 	newer, _ := z.changedSince(began)
 	z.merge(l, newer)
+	z.noteReadAt(l.names, at)
 	if z.ready() && z.revision != before {
 		wait.Signal(m.changed)
 	}
