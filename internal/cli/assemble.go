@@ -14,6 +14,7 @@ import (
 	"github.com/zonekeel/zonekeel/controller"
 	"github.com/zonekeel/zonekeel/internal/cli/stack"
 	"github.com/zonekeel/zonekeel/internal/leader"
+	"github.com/zonekeel/zonekeel/internal/state/configmap"
 	"github.com/zonekeel/zonekeel/provider"
 	"github.com/zonekeel/zonekeel/source"
 )
@@ -42,6 +43,8 @@ type assembly struct {
 	watcher *source.Watcher
 	// cluster is what the watcher watches. It is nil if there are only manifests.
 	cluster *rest.Config
+	// store has the stored state. It is nil if there is no cluster, or the state is off.
+	store *configmap.Store
 	// elector is set by a command that may write only while it holds the Lease.
 	elector *leader.Elector
 	// observers get the controller's news. They are added before it runs.
@@ -70,6 +73,10 @@ func (inv *invocation) assemble(ctx context.Context, with parts) (*assembly, err
 			return nil, err
 		}
 		a.source = a.watcher
+	}
+	a.store, err = c.openStore(a.cluster)
+	if err != nil {
+		return nil, err
 	}
 	if c.controller.Observe != nil {
 		a.observers = append(a.observers, c.controller.Observe)
@@ -111,6 +118,9 @@ func (inv *invocation) stackOptions(a *assembly) stack.Options {
 	options.Controller.Observe = a.observe
 	options.Controller.MayWrite = a.checkLease
 	options.Controller.Progress = progress(inv.stderr)
+	if a.store != nil {
+		options.Controller.State = a.store
+	}
 	if options.Controller.Log == nil {
 		options.Controller.Log = inv.log
 	}

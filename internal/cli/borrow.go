@@ -37,6 +37,7 @@ func (inv *invocation) borrowDeployment(ctx context.Context, reference string) (
 		return nil, fmt.Errorf("the Deployment %s: %s", reference, container.Hide(err.Error()))
 	}
 	b.borrowCredentials(merged, container, inv.env)
+	merged.podNamespace, _, _ = strings.Cut(reference, "/")
 	inv.config = merged
 	return (*report.Deployment)(b), nil
 }
@@ -62,6 +63,7 @@ func (b *borrowed) merge(own *config, container *deployment.Container) (*config,
 		b.note("Its environment is incomplete: %s.", unread)
 	}
 	b.dropLocal(theirs)
+	b.dropUnknownState(theirs, own)
 	if err := dropUnknown(theirs, own); err != nil {
 		return nil, errors.Join(err, errors.New(strings.Join(append(container.Unread, "give such flags yourself"), "\n")))
 	}
@@ -83,10 +85,25 @@ func (b *borrowed) dropLocal(theirs settings) {
 		}
 		delete(theirs, name)
 	}
-	for _, name := range strings.Fields(`once dry-run log-level log-format metrics-address control-socket
-		leader-elect leader-elect-lease-name leader-elect-namespace`) {
+	for _, name := range strings.Fields("once dry-run log-level log-format metrics-address control-socket leader-elect") {
 		delete(theirs, name)
 	}
+}
+
+// dropUnknownState turns the state off if a flag that says where it is could not be read.
+func (b *borrowed) dropUnknownState(theirs settings, own *config) {
+	for _, name := range []string{"state", "state-name", "leader-elect-lease-name", "leader-elect-namespace"} {
+		if !isUnknown(theirs[name]) || own.given(name) {
+			continue
+		}
+		delete(theirs, name)
+		theirs["state"] = []string{string(stateOff)}
+		b.note("The value of its --%s cannot be read, so its stored state is left out. Give that flag yourself.", name)
+	}
+}
+
+func isUnknown(values []string) bool {
+	return strings.Contains(strings.Join(values, ""), deployment.Unknown)
 }
 
 // dropUnknown removes the flags whose values could not be read. It fails if one of them has an effect
@@ -95,7 +112,7 @@ func dropUnknown(theirs settings, own *config) error {
 	var errs []error
 	flags := defaultConfig().flags()
 	for _, name := range slices.Sorted(maps.Keys(theirs)) {
-		if !strings.Contains(strings.Join(theirs[name], ""), deployment.Unknown) {
+		if !isUnknown(theirs[name]) {
 			continue
 		}
 		delete(theirs, name)

@@ -121,6 +121,7 @@ func (d *demonstration) configure(inv *invocation, with parts) error {
 		c.muteController()
 	}
 	d.narrator = demo.NewNarrator(d.sandbox, inv.stdout, inv.color())
+	c.state.mode = stateOff // The demo only reads a cluster, and must not touch a real controller's state.
 	c.aws = confine(c.aws, d.sandbox)
 	c.controller.Observe = d.narrator.Observe
 	inv.config = c

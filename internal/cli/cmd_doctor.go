@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/alecthomas/kingpin/v2"
 
@@ -70,8 +69,7 @@ func (d *examiner) rehearse(ctx context.Context, inv *invocation) (*doctor.Patie
 		p.Cluster.Impersonate.UserName = cmp.Or(d.user, p.Cluster.Impersonate.UserName)
 	}
 	if p.Cluster != nil && c.election.enabled {
-		podNamespace, _, _ := strings.Cut(d.deployment, "/")
-		lease, err := c.lease(podNamespace)
+		lease, err := c.lease()
 		if err != nil {
 			return nil, err
 		}

@@ -20,7 +20,7 @@ import (
 func purgeCommand(app *kingpin.Application) command {
 	cmd := app.Command("purge", "Delete all that an owner id holds, for a cluster that is gone.")
 	cmd.HelpLong("It needs no cluster. It shows the plan, and with --yes deletes that owner's records and markers of every type, " +
-		"within the domain and zone filters, with no delay and no deletion guard. " +
+		"within the domain and zone filters, with no delay and no deletion guard, and even if they are retained. " +
 		"Give the --txt-* flags that the cluster had.\n\n" +
 		"  zonekeel purge --txt-owner-id=old-cluster\n" +
 		"  zonekeel purge --txt-owner-id=old-cluster --yes")
@@ -35,6 +35,8 @@ func purge(ctx context.Context, inv *invocation, yes bool) error {
 	}
 	c := inv.config
 	onlyShow := c.controller.DryRun
+	frozen := c.controller.Frozen
+	c.controller.Frozen = false
 	a, err := inv.dryRun(ctx, parts{source: fixedSource{}})
 	if err != nil {
 		return err
@@ -58,6 +60,9 @@ func purge(ctx context.Context, inv *invocation, yes bool) error {
 		return err
 	case onlyShow:
 		return nil
+	case frozen:
+		return errors.New("nothing was deleted, because --freeze or " + variableOf("freeze") + " stops all writes: " +
+			"add --no-freeze if that freeze is not meant for this purge")
 	case !yes:
 		return errors.New("nothing was deleted: add --yes if this plan is right")
 	}
@@ -79,6 +84,8 @@ func (inv *invocation) configurePurge() error {
 	rules.Policy = plan.Sync
 	rules.DeleteDelay = 0
 	rules.MaxDeletePercent = 100
+	rules.MaxDeletes = nil
+	rules.IgnoreRetain = true
 	rules.Ownership = plan.Ownership{OwnerID: c.registry.OwnerID}
 	rules.Types = c.withoutExcluded(endpoint.Types())
 	return nil

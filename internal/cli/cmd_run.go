@@ -7,6 +7,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/zonekeel/zonekeel/internal/ops/notify"
+	"github.com/zonekeel/zonekeel/internal/state"
 	"github.com/zonekeel/zonekeel/plan"
 )
 
@@ -78,6 +79,9 @@ func (inv *invocation) greet() {
 	}
 	if c.election.enabled && (c.once || c.controller.DryRun) {
 		inv.log.Info("--leader-elect has no effect: neither --once nor --dry-run takes the Lease")
+	}
+	if c.state.mode == stateOff {
+		inv.log.Warn("With --state=off the state is not stored. " + state.Forgotten)
 	}
 	if c.controller.DryRun {
 		inv.log.Info("This is a dry run: nothing is written")

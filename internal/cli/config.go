@@ -32,10 +32,13 @@ type config struct {
 
 	kube          kubeFlags
 	election      electionFlags
+	state         stateFlags
 	logging       logFlags
 	http          httpFlags
 	events        notify.Selection
 	controlSocket string
+	// podNamespace is where the controller runs if the flags are a Deployment's, and otherwise "".
+	podNamespace string
 
 	raw      rawFlags
 	settings settings
@@ -48,6 +51,7 @@ type rawFlags struct {
 	aliasZones                                 []aliasZone
 	eventReasons                               []string
 	requestTimeout                             time.Duration
+	maxDeletes                                 int
 }
 
 func defaultConfig() *config {
@@ -63,6 +67,7 @@ func defaultConfig() *config {
 		registry:   registry.Options{OwnerID: "default"},
 		controller: controller.DefaultOptions(),
 		kube:       kubeFlags{timeout: defaultKubeTimeout, qps: 5, burst: 10},
+		state:      stateFlags{mode: stateAuto},
 		logging:    logFlags{level: logrus.InfoLevel, format: "text"},
 		http:       httpFlags{address: ":7979", statusPage: true},
 		raw:        rawFlags{excludeUnschedulable: true, requestTimeout: defaultKubeTimeout},
@@ -101,6 +106,10 @@ func (c *config) derive() error {
 		rules.Aliases.Zones[entry.suffix] = entry.id
 	}
 	rules.Ownership.OwnerID = c.stackOptions().OwnerID()
+	if c.given("max-deletes") {
+		rules.MaxDeletes = new(c.raw.maxDeletes)
+	}
+	c.controller.StateRequired = c.state.mode == stateRequired
 	c.aws.Zones.Domains = rules.Domains
 	c.source.Domains = rules.Domains
 	c.source.Namespaces = splitAtCommas(c.source.Namespaces)
@@ -135,7 +144,7 @@ func splitAtCommas(values []string) []string {
 
 // check finds the combinations that cannot work, without any I/O.
 func (c *config) check() error {
-	errs := []error{c.source.Validate(), c.election.check()}
+	errs := []error{c.source.Validate(), c.election.check(), c.checkState()}
 	if len(c.source.Namespaces) == 0 && strings.Contains(strings.Join(c.settings["namespace"], ""), ",") {
 		errs = append(errs, errors.New("--namespace has commas but no name: "+
 			"give the namespaces, or leave it empty for the whole cluster"))

@@ -52,12 +52,11 @@ func leaseName(owner string) string {
 	return fmt.Sprintf("%s-%x", strings.TrimRight(name[:min(len(name), 54)], "-"), sum[:4])
 }
 
-// lease returns the Lease that the flags name. podNamespace is where the controller runs, or "" if that is here.
-func (c *config) lease(podNamespace string) (types.NamespacedName, error) {
-	lease := types.NamespacedName{
-		Namespace: cmp.Or(c.election.namespace, podNamespace),
-		Name:      cmp.Or(c.election.lease, leaseName(c.registry.OwnerID)),
-	}
+func (c *config) leaseName() string { return cmp.Or(c.election.lease, leaseName(c.registry.OwnerID)) }
+
+// lease returns the Lease that the flags name.
+func (c *config) lease() (types.NamespacedName, error) {
+	lease := types.NamespacedName{Namespace: cmp.Or(c.election.namespace, c.podNamespace), Name: c.leaseName()}
 	if lease.Namespace != "" {
 		return lease, nil
 	}
@@ -75,7 +74,7 @@ func (inv *invocation) newElector(cluster *rest.Config) (*leader.Elector, error)
 	if !c.election.enabled || c.controller.DryRun {
 		return nil, nil
 	}
-	lease, err := c.lease("")
+	lease, err := c.lease()
 	if err != nil {
 		return nil, err
 	}

@@ -168,11 +168,18 @@ func (c *config) safetyFlags(g *group) {
 	number(g, &o.MaxDeletePercent, "max-delete-percent", 0, 100,
 		"Hold a zone's deletes for zonekeel release when ten minutes' worth come to more than 10 names and this share of ours. "+
 			"100 never holds.")
+	number(g, &c.raw.maxDeletes, "max-deletes", 0, math.MaxInt32,
+		"Also hold a zone's deletes when ten minutes' worth come to more than N names, whatever their share. 0 holds every delete.").
+		byDefault("")
 	list(g, &o.Unguarded, "unguarded-domain=DOMAIN", endpoint.ParseDomain,
 		"Domains whose deletes are neither counted nor held, such as previews.")
 	g.duration(&o.DeleteDelay, "delete-delay", 0, "How long a name must be unwanted before it is deleted. --once does not wait.")
 	g.duration(&o.PendingGrace, "pending-grace", 0,
 		"How long an object with no address keeps its records. --once always keeps them.")
+	choice(g, &c.state.mode, "state=MODE", words([]stateMode{stateAuto, stateRequired, stateOff}),
+		"Whether holds, the freeze and the history are stored in ConfigMaps, in the Lease's namespace. "+
+			"Where RBAC denies that, auto keeps them in memory and required holds the deletes.")
+	g.text(&c.state.name, "state-name=NAME", "What the names of those ConfigMaps begin with, instead of the Lease's name.")
 	single(g, &c.controlSocket, "control-socket=NAME", parseSocketName, controlSocketHelp)
 }
 
@@ -215,7 +222,8 @@ func (c *config) kubeFlags(g *group) {
 	number(g, &o.burst, "kube-api-burst", 1, math.MaxInt32, "Requests to the API server in a burst.")
 	g.toggle(&c.election.enabled, "leader-elect", "Write only while holding a Lease, so that several replicas can run.").often()
 	g.text(&c.election.lease, "leader-elect-lease-name=NAME", "The Lease's name, instead of zonekeel- and the owner id.")
-	g.text(&c.election.namespace, "leader-elect-namespace=NAMESPACE", "The Lease's namespace, instead of the Pod's own.")
+	g.text(&c.election.namespace, "leader-elect-namespace=NAMESPACE",
+		"The namespace of the Lease and of the stored state, instead of the Pod's own.")
 }
 
 func (c *config) outputFlags(g *group) {

@@ -57,7 +57,9 @@ func (in *inputs) rehearse(ctx context.Context, inv *invocation) (*rehearsal, er
 	if err != nil {
 		return nil, err
 	}
-	if len(in.files) > 0 && len(a.controller.Status().Desired.Outages) > 0 {
+	status := a.controller.Status()
+	notes = append(notes, unreadState(&status, a.store)...)
+	if len(in.files) > 0 && len(status.Desired.Outages) > 0 {
 		notes = append(notes, "--manifests-only plans the manifests without the cluster.")
 	}
 	return &rehearsal{assembly: a, deployment: deployment, manifestsOnly: with.noCluster, notes: notes}, nil
@@ -87,6 +89,8 @@ func (in *inputs) load(inv *invocation) (parts, error) {
 // here: it is in the controller's status, for the command to report.
 func (inv *invocation) dryRun(ctx context.Context, with parts) (*assembly, error) {
 	inv.config.controller.DryRun = true
+	// A user who may not read the stored state is told so, instead of seeing every delete as held.
+	inv.config.controller.StateRequired = false
 	inv.config.muteController()
 	a, err := inv.assemble(ctx, with)
 	if err != nil {
