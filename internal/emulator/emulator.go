@@ -151,8 +151,9 @@ type Request struct {
 	ZoneID string
 	// Start is the name at which a listing of record sets begins, if any.
 	Start endpoint.Name
-	// Changes is the batch of a write, unless it is malformed.
+	// Changes is the batch of a write, unless it is malformed, and Comment that batch's comment.
 	Changes []Change
+	Comment string
 }
 
 // Fault is a mishap to inject into one request.
@@ -184,6 +185,7 @@ func (s *Server) OnRequest(hook func(Request) Fault) {
 type Commit struct {
 	Request
 	Zone          *Zone
+	ChangeID      string
 	Before, After Snapshot
 }
 

@@ -36,7 +36,7 @@ func (s *Server) routeRoute53(c *call, r *http.Request, body []byte) {
 		c.run = s.inZone(c, func(z *Zone) reply { return z.list(c, query) })
 	case "POST hostedzone/ID/rrset":
 		var problem string
-		c.Changes, problem = readBatch(body)
+		c.Changes, c.Comment, problem = readBatch(body)
 		c.Operation = ChangeResourceRecordSets
 		c.run = s.inZone(c, func(z *Zone) reply { return z.change(c) })
 		if problem != "" {
@@ -237,18 +237,19 @@ func (z *Zone) list(c *call, query url.Values) reply {
 	return success(page)
 }
 
-func readBatch(body []byte) ([]Change, string) {
+func readBatch(body []byte) (changes []Change, comment, problem string) {
 	var request struct {
 		Comment string      `xml:"ChangeBatch>Comment"`
 		Changes []xmlChange `xml:"ChangeBatch>Changes>Change"`
 	}
 	if err := xml.Unmarshal(body, &request); err != nil {
-		return nil, "Invalid XML ; " + err.Error()
+		return nil, "", "Invalid XML ; " + err.Error()
 	}
 	if len(request.Comment) > 256 {
-		return nil, "Invalid request: Comment must have at most 256 characters"
+		return nil, "", "Invalid request: Comment must have at most 256 characters"
 	}
-	return readChanges(request.Changes)
+	changes, problem = readChanges(request.Changes)
+	return changes, request.Comment, problem
 }
 
 // change applies a batch. A batch that is refused costs no change tokens.
@@ -278,7 +279,7 @@ func (z *Zone) change(c *call) reply {
 		return s.invalidBatch(problems...)
 	}
 	bucket.ReserveN(time.Now(), size.tokens)
-	c.commit = &Commit{Request: c.Request, Zone: z, Before: z.content, After: after}
+	c.commit = &Commit{Request: c.Request, Zone: z, ChangeID: fmt.Sprintf("C%012d", s.nextSerial()), Before: z.content, After: after}
 	z.content = after
 	z.busyUntil = time.Now().Add(s.options.Latency / 2)
 	return success(struct {
@@ -286,7 +287,7 @@ func (z *Zone) change(c *call) reply {
 		ID          string    `xml:"ChangeInfo>Id"`
 		Status      string    `xml:"ChangeInfo>Status"`
 		SubmittedAt time.Time `xml:"ChangeInfo>SubmittedAt"`
-	}{ID: fmt.Sprintf("/change/C%012d", s.nextSerial()), Status: "PENDING", SubmittedAt: time.Now().UTC()})
+	}{ID: "/change/" + c.commit.ChangeID, Status: "PENDING", SubmittedAt: time.Now().UTC()})
 }
 
 func (s *Server) invalidBatch(problems ...string) reply {
