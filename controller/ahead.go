@@ -26,8 +26,11 @@ type journalled struct {
 	writes []endpoint.Write
 	// pinned are the zone's restored names, sorted.
 	pinned []endpoint.Name
-	// giveUpAt is when waiting for the store ends. It is the zero time until the first wait.
-	giveUpAt time.Time
+	// patience ends when the writes are no longer to wait for the store: when giveUp is called,
+	// which a later pass does too if it has creates or updates. waited says that a wait has begun.
+	patience context.Context
+	giveUp   context.CancelFunc
+	waited   bool
 }
 
 func (j *journalled) describe(write *endpoint.Write) state.Entry {
@@ -39,7 +42,7 @@ func (j *journalled) describe(write *endpoint.Write) state.Entry {
 // around returns a check that first waits for the store, and notes each write that passes as attempted.
 func (j *journalled) around(check provider.Check) provider.Check {
 	return func(ctx context.Context, write *endpoint.Write) error {
-		if err := j.awaitStored(ctx, write); err != nil {
+		if err := j.awaitStored(write); err != nil {
 			return err
 		}
 		if err := check(ctx, write); err != nil {
@@ -52,17 +55,17 @@ func (j *journalled) around(check provider.Check) provider.Check {
 
 // awaitStored returns nil when the store has all that the write relies on. A delete relies on its
 // entry, and on the history that counts it towards the guard.
-func (j *journalled) awaitStored(ctx context.Context, write *endpoint.Write) error {
+func (j *journalled) awaitStored(write *endpoint.Write) error {
 	if deletes(write.Change) {
 		t := j.journal.ticketOf(j.zone.ID, write)
 		if t == 0 {
 			t = j.journal.announce(j.unannounced(write), j.describe, j.keeper.note)
 		}
-		return j.await(ctx, t)
+		return j.await(t)
 	}
 	if _, pinned := slices.BinarySearch(j.pinned, write.Name); pinned {
 		// Without its pin, a restored name would be lost again after a crash. It is still better restored than not.
-		_ = j.await(ctx, ticket(j.pinsTicket.Load()))
+		_ = j.await(ticket(j.pinsTicket.Load()))
 	}
 	return nil
 }
@@ -82,19 +85,15 @@ func (j *journalled) unannounced(first *endpoint.Write) []*endpoint.Write {
 	return found
 }
 
-func (j *journalled) await(ctx context.Context, t ticket) error {
-	if j.giveUpAt.IsZero() {
-		patience := sharedPatience
-		if !slices.ContainsFunc(j.writes, func(w endpoint.Write) bool { return w.Err == nil && !deletes(w.Change) }) {
-			patience = storeTimeout
-		}
-		j.giveUpAt = time.Now().Add(patience)
+func (j *journalled) await(t ticket) error {
+	goesAtOnce := func(w endpoint.Write) bool { return w.Err == nil && !deletes(w.Change) }
+	if !j.waited && slices.ContainsFunc(j.writes, goesAtOnce) {
+		time.AfterFunc(sharedPatience, j.giveUp)
 	}
-	ctx, cancel := context.WithDeadline(ctx, j.giveUpAt)
-	defer cancel()
-	err := j.keeper.await(ctx, t)
+	j.waited = true
+	err := j.keeper.await(j.patience, t)
 	if err != nil {
-		j.giveUpAt = time.Now() // The other deletes of this pass would only fail in the same way.
+		j.giveUp() // The other deletes of this pass would only fail in the same way.
 	}
 	return err
 }

@@ -100,12 +100,15 @@ func (r *reconciler) planInput(desired *sourceState, proof proof, safety map[str
 // that the write does, it stops the write, which may be waiting out a throttle for minutes.
 func (z *zone) skip(newer plan.ZonePlan) {
 	z.skipped = true
-	deletes := map[endpoint.Name]bool{}
+	stillDeleted := map[endpoint.Name]bool{}
 	for i := range newer.Changes {
-		deletes[newer.Changes[i].Name] = newer.Changes[i].Action() == endpoint.Delete
+		stillDeleted[newer.Changes[i].Name] = newer.Changes[i].Action() == endpoint.Delete
 	}
-	if slices.ContainsFunc(z.changes, func(c endpoint.Change) bool { return c.Action() == endpoint.Delete && !deletes[c.Name] }) {
+	if slices.ContainsFunc(z.changes, func(c endpoint.Change) bool { return c.Action() == endpoint.Delete && !stillDeleted[c.Name] }) {
 		z.stopWrite(provider.ErrAbort)
+	}
+	if slices.ContainsFunc(newer.Changes, func(c endpoint.Change) bool { return !deletes(c) }) {
+		z.stopWaiting()
 	}
 }
 

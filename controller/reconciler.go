@@ -74,6 +74,8 @@ type zone struct {
 	// stopWrite is set while the changes are being written. skipped says that a pass went by meanwhile.
 	stopWrite context.CancelCauseFunc
 	skipped   bool
+	// stopWaiting makes that write go on without the deletes that still wait for the store.
+	stopWaiting context.CancelFunc
 }
 
 // at returns what the zone holds at a name, which is nothing until it has been read.

@@ -20,11 +20,13 @@ func (r *reconciler) startWrite(ctx context.Context, p *openPass, z *zone) {
 	facts := r.factsFor(z, p.desired)
 	changes := z.changes
 	recheck := &recheck{reconciler: r, zoneID: z.ID, plannedAt: p.desired.at, sawProofAt: p.desired.at}
-	pinned := z.plan.History.Pinned()
+	journalled := &journalled{reconciler: r, zone: z.Zone, pinned: z.plan.History.Pinned()}
+	journalled.patience, journalled.giveUp = context.WithCancel(ctx)
+	z.stopWaiting = journalled.giveUp
 	r.workers.Go(func() {
 		defer stop(nil)
 		writes := r.compile(facts, changes)
-		journalled := &journalled{reconciler: r, zone: facts.Zone, writes: writes, pinned: pinned}
+		journalled.writes = writes
 
 		sendEnded := r.freezer.admit(stop)
 		results := r.memory.Send(ctx, facts.Zone.ID, writes, p.Began, &provider.SendOptions{

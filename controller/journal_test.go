@@ -1,0 +1,181 @@
+package controller_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/zonekeel/zonekeel/internal/emulator"
+	"github.com/zonekeel/zonekeel/internal/state"
+	"github.com/zonekeel/zonekeel/internal/testing/rig"
+	"github.com/zonekeel/zonekeel/provider"
+)
+
+func entryLines(entries []state.Entry) []string {
+	var lines []string
+	for _, e := range entries {
+		lines = append(lines, fmt.Sprint(e.Action, " ", e.Name, " ", e.Status))
+	}
+	return lines
+}
+
+func history(r *rig.Rig, q state.Query) []string {
+	r.Helper()
+	excerpt, err := r.Controller.History(r.Context(), q)
+	r.Must(err)
+	return entryLines(excerpt.Entries)
+}
+
+func wantHistory(r *rig.Rig, want ...string) {
+	r.Helper()
+	if diff := cmp.Diff(want, history(r, state.Query{})); diff != "" {
+		r.Fatalf("the history (-want +got):\n%s", diff)
+	}
+}
+
+func onWrites(r *rig.Rig, fault emulator.Fault) {
+	r.AWS.OnRequest(func(request emulator.Request) emulator.Fault {
+		if request.Operation == emulator.ChangeResourceRecordSets {
+			return fault
+		}
+		return emulator.NoFault
+	})
+}
+
+func TestJournalHasEachWriteWithItsMarkersAndChangeID(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		store := r.KeepState()
+		var commits []emulator.Commit
+		var storedBeforeDelete state.Excerpt
+		r.AWS.OnCommit(func(c emulator.Commit) {
+			commits = append(commits, c)
+			storedBeforeDelete, _ = state.ReadJournal(r.Context(), &store.Memory, nil, state.Query{}, time.Now())
+		})
+		r.Service("web", www, "192.0.2.1")
+		stop := r.Start()
+		r.Service("web", www, "192.0.2.2")
+		r.Sleep(time.Minute)
+		r.Delete()
+		r.Sleep(time.Minute)
+		crash(r, stop)
+
+		wantHistory(r, "create www.example.com written", "update www.example.com written", "delete www.example.com written")
+		if got := entryLines(storedBeforeDelete.Entries); got[len(got)-1] != "delete www.example.com unconfirmed" {
+			t.Errorf("when the delete was made, the journal had %q", got)
+		}
+		excerpt, err := r.Controller.History(r.Context(), state.Query{Object: "service/default/web"})
+		r.Must(err)
+		for i, e := range excerpt.Entries {
+			if e.ChangeID != commits[i].ChangeID || e.ZoneID != "Z1" || commits[i].Comment != "zonekeel owner=prod service/default/web" {
+				t.Errorf("entry %d is %+v, for the change %s with the comment %q", i, e, commits[i].ChangeID, commits[i].Comment)
+			}
+		}
+		deleted := excerpt.Entries[2]
+		got := fmt.Sprint(deleted.Records[0].Old, "; ", *deleted.Records[0].OldMarker, "; ", deleted.Markers[0].Old.Name)
+		if want := "www.example.com A 300 192.0.2.2; {prod service/default/web []}; a-www.example.com"; got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	})
+}
+
+func TestCommentOfALargeBatchFits(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		var comment string
+		r.AWS.OnCommit(func(c emulator.Commit) { comment = c.Comment })
+		r.Services(100, "192.0.2.1")
+		r.Must(r.TryOnce())
+		named := strings.Count(comment, "service/default/app-")
+		if named < 5 || !strings.HasSuffix(comment, fmt.Sprintf(" and %d more", 100-named)) {
+			t.Errorf("the comment is %q", comment)
+		}
+	})
+}
+
+func TestWriteWhoseReplyIsLostIsJournalledOnce(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		r.KeepState()
+		r.Start()
+		onWrites(r, emulator.LostReply)
+		r.Service("web", www, "192.0.2.1")
+		r.Sleep(5 * time.Minute)
+		r.Delete()
+		r.Sleep(5 * time.Minute)
+		r.Want()
+		wantHistory(r, "create www.example.com written", "delete www.example.com written")
+	})
+}
+
+func TestDeleteThatIsNeverMadeLeavesTheHistory(t *testing.T) {
+	for _, fault := range []emulator.Fault{emulator.Throttle, emulator.Forbidden} {
+		rig.Run(t, func(r *rig.Rig) {
+			r.KeepState()
+			r.Service("web", www, "192.0.2.1")
+			r.Start()
+			onWrites(r, fault)
+			r.Delete()
+			r.Sleep(time.Minute)
+			r.Service("web", www, "192.0.2.1")
+			r.Sleep(12 * time.Minute)
+			wantHistory(r, "create www.example.com written")
+		})
+	}
+}
+
+func TestShutdownStoresTheJournal(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		r.KeepState()
+		stop := r.Start()
+		r.Options.MinEventInterval = 0
+		r.Service("web", www, "192.0.2.1")
+		r.Sleep(20 * time.Millisecond)
+		stop(context.Canceled)
+		r.Service("web", www, "192.0.2.2")
+		r.Must(r.TryOnce())
+		r.Start()
+		wantHistory(r, "create www.example.com written", "update www.example.com written")
+	})
+}
+
+func TestJournalWaitsInMemoryForItsStore(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		store := r.KeepState()
+		stop := r.Start()
+		store.Fail(errDown)
+		r.Service("web", www, "192.0.2.1")
+		r.Sleep(time.Hour)
+		store.Fail(nil)
+		r.Sleep(time.Minute)
+		stop(provider.ErrAbort)
+		r.Start()
+		wantHistory(r, "create www.example.com written")
+	})
+}
+
+func TestNameOfAnotherOwnerIsAuditedFirst(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		var lines []string
+		for i := range 6000 {
+			lines = append(lines, fmt.Sprintf("host-%d.example.com A 300 203.0.113.1", i))
+		}
+		r.Put(append(lines, "www.example.com A 300 203.0.113.2", "a-www.example.com TXT 300 <blue web>")...)
+		r.Options.AuditRequests = 4
+		r.Service("web", www, "192.0.2.1")
+		r.Start()
+		r.Sleep(10 * time.Second)
+		r.WantVerdicts("www.example.com web OwnedByOther")
+		r.AWS.ResetCounts()
+		for range 3 {
+			r.Sleep(time.Minute)
+			if age := time.Since(r.Controller.Lookup(www)[0].ReadAt); age > time.Minute {
+				t.Errorf("the name was read %s ago", age)
+			}
+		}
+		if age := time.Since(r.Controller.Lookup("host-999.example.com")[0].ReadAt); age < 3*time.Minute || r.Requests() != 3*5 {
+			t.Errorf("another name was read %s ago, and there were %d requests", age, r.Requests())
+		}
+	})
+}
