@@ -35,6 +35,8 @@ type saver struct {
 	decoded map[string]zoneSafety
 	// inUse says that the store has held the zones' state at some time.
 	inUse bool
+	// wrote says that this process has stored the zones' state, and warned that it has met another that does.
+	wrote, warned bool
 }
 
 func newSaver(r *reconciler) *saver {
@@ -150,6 +152,7 @@ func (s *saver) readZones(ctx context.Context) error {
 	}
 	// A write of our own shows up here if its reply was lost.
 	if stored.Revision != "" && stored.Writer != s.writer {
+		s.warnIfShared()
 		for id := range joinedKeys(stored.ByID, s.stored.ByID) {
 			if !stored.ByID[id].Equal(s.stored.ByID[id]) {
 				s.safety.takeStored(id, decoded[id], s.opts.DryRun)
@@ -159,6 +162,15 @@ func (s *saver) readZones(ctx context.Context) error {
 	s.stored = stored
 	s.decoded = decoded
 	return nil
+}
+
+// warnIfShared is called when another process has stored the zones' state.
+func (s *saver) warnIfShared() {
+	if s.wrote && !s.warned {
+		s.warned = true
+		s.opts.Log.Warn("Another process writes this controller's stored state too. If that is another deployment, " +
+			"give each a --state-name of its own, or they share one freeze and one history")
+	}
 }
 
 func joinedKeys(a, b map[string]state.Zone) map[string]state.Zone {
@@ -191,6 +203,7 @@ func (s *saver) writeZones(ctx context.Context) error {
 		return err
 	}
 	s.inUse = true
+	s.wrote = true
 	s.stored = next
 	s.decoded = current
 	return nil

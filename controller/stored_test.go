@@ -374,6 +374,7 @@ func TestDeploymentsThatShareAStoreKeepEachOthersHolds(t *testing.T) {
 		_, err := other.Controller.ReleaseHeld(r.Context(), "Z2", []endpoint.Name{"app-14.example.com"})
 		r.Must(err)
 		r.Sleep(2 * time.Minute)
+		r.WantLog("--state-name")
 		crash(r, stop)
 		crash(other, stopOther)
 		r.Sleep(time.Hour)

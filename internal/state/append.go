@@ -76,7 +76,7 @@ func appendChunks(ctx context.Context, store Store, chunks []chunk, now time.Tim
 	}
 	dropped := false
 	for _, c := range chunks {
-		full := false
+		var full bool
 		newest, full, err = makeRoom(newest, c)
 		if err != nil {
 			return false, damaged(store, journalName, err)
