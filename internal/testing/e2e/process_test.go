@@ -28,11 +28,12 @@ func (s *scene) start(args ...string) *process {
 }
 
 // startWith adds the usual flags unless args has them. The interval is so long that only events
-// can explain a change.
+// can explain a change. The state is stored in the scene's namespace, so that no two tests share it.
 func (s *scene) startWith(options child.Options, args ...string) *process {
 	s.Helper()
 	for _, usual := range []string{
 		"--namespace=$NS", "--policy=sync", "--txt-owner-id=e2e", "--interval=1h", "--delete-delay=0s", "--min-event-sync-interval=100ms",
+		"--leader-elect-namespace=$NS",
 	} {
 		name, _, _ := strings.Cut(usual, "=")
 		if !slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, name+"=") }) {

@@ -60,7 +60,7 @@ func TestSeveralNamespacesNeedOnlyRoles(t *testing.T) {
 	p.wantLines(0, "level=error")
 }
 
-// stockRBAC is what the external-dns chart grants by default: no get on Nodes, no Events, no Leases.
+// stockRBAC is what the external-dns chart grants by default: no get on Nodes, no Events, no Leases, no ConfigMaps.
 const stockRBAC = `
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -141,9 +141,12 @@ func TestStockExternalDNSChart(t *testing.T) {
 	s.delete(late)
 	p.awaitMetric(1, "zonekeel_withheld_deletes")
 	p.awaitReady()
+	p.awaitMetric(0, "zonekeel_state_stored")
+	p.awaitMetric(0, "zonekeel_state_failing")
 	p.stop()
 	s.wantRecords(want...)
 	p.wantLines(1, "Event")
 	p.wantLines(0, "level=error")
-	p.wantLines(0, "forbidden")
+	p.wantLines(1, "level=warning", "restart", "forgets", "configmaps", "forbidden")
+	p.wantLines(1, "forbidden")
 }

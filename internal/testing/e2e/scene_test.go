@@ -38,6 +38,7 @@ func newSerialScene(t *testing.T) *scene {
 	server := httptest.NewServer(s.aws)
 	t.Cleanup(server.Close)
 	s.endpoint = server.URL
+	s.apply("apiVersion: v1\nkind: Namespace\nmetadata: {name: $NS}")
 	return s
 }
 
