@@ -48,7 +48,7 @@ api: ## Record the Go API of the tag or commit RELEASE, which lint then guards
 docs: ## Regenerate the reference pages
 	go generate ./...
 
-manifests: ## Regenerate deploy/zonekeel.yaml and the chart's copy of the CRD
+manifests: ## Regenerate deploy/zonekeel.yaml, deploy/operator-role.yaml and the chart's copy of the CRD
 	@hack/tools.sh helm
 	go test -tags e2e -count=1 ./deploy -run InStep -update
 

@@ -59,7 +59,7 @@ func TestChartTakesExternalDNSValues(t *testing.T) {
 		"--label-filter=tier in (web, api)", "--leader-elect", "--leader-elect-lease-name=zonekeel", "--leader-elect-namespace=zonekeel",
 		"--log-format=json", "--log-level=info", "--managed-record-types=A", "--managed-record-types=MX", "--no-events",
 		"--policy=sync", "--provider=aws", "--registry=txt", "--source=service", "--source=crd", "--source=gateway-httproute",
-		"--txt-owner-id=prod", "--txt-prefix=%{record_type}-",
+		"--state=required", "--state-name=zonekeel", "--txt-owner-id=prod", "--txt-prefix=%{record_type}-",
 		"--aws-batch-change-size-bytes=1000000", "--no-aws-evaluate-target-health", "--aws-zone-tags=team=dns", "--aws-zone-tags=public",
 		"--dry-run", "--fqdn-template={{.Name}}.example.com",
 	}
@@ -117,6 +117,15 @@ func TestChartRefuses(t *testing.T) {
 		{"image: {repository: mirror/external-dns}", "names an external-dns image"},
 		{"secretConfiguration: {enabled: true}", "extraVolumes"},
 		{"domainFilter: [example.com]", "use domainFilters"},
+		{"freeze: 'false'", "freeze"},
+		{"maxDeletes: -1", "maxDeletes"},
+		{"maxDelete: 5", "use maxDeletes"},
+		{"namespaceDomains: [example.com]", "namespaceDomains"},
+		{"state: off", "state"},
+		{"state: {enable: false}", "state"},
+		{"state: {name: Prod}", `"Prod" cannot begin the name of a ConfigMap`},
+		{"extraArgs: [--state-name=$(POD)]", "cannot begin the name of a ConfigMap"},
+		{"extraArgs: {state: off}", "set state.enabled to false"},
 	} {
 		t.Run(tc.values, func(t *testing.T) {
 			if _, err := run(t, "helm", templateArgs(t, tc.values)...); err == nil || !strings.Contains(err.Error(), tc.want) {

@@ -116,6 +116,7 @@ func checkAlerts(t *testing.T, p prometheus, file alerts) {
 		"ZonekeelErrors": true, "ZonekeelSourceOutage": true, "ZonekeelDeletesWithheld": true, "ZonekeelNamesRejected": true,
 		"ZonekeelDown": false, "ZonekeelNoLeader": false, "ZonekeelNoRecentSync": false, "ZonekeelDeletesHeld": false,
 		"ZonekeelSecondWriter": false, "ZonekeelRecordKeptTooLong": false, "ZonekeelZoneStale": false, "ZonekeelFrozen": false,
+		"ZonekeelStateFailing": false,
 	}
 	for _, rule := range file.Groups[0].Rules {
 		expr := strings.TrimSpace(rule.Expr)

@@ -67,7 +67,7 @@ func TestRBACBySource(t *testing.T) {
 			if name == "crd" {
 				want = append(want, "get dnsendpoints.externaldns.k8s.io", "update dnsendpoints/status.externaldns.k8s.io")
 			}
-			values := "{sources: [%s], enableGatewayListenerSets: %t, replicaCount: 1, leaderElection: {enabled: false}}"
+			values := "{sources: [%s], enableGatewayListenerSets: %t, replicaCount: 1, leaderElection: {enabled: false}, state: {enabled: false}}"
 			wantGrants(t, fmt.Sprintf(values, name, listenerSets), want...)
 		})
 	}
@@ -77,6 +77,9 @@ func TestRBACInNamespaces(t *testing.T) {
 	wantGrants(t, "{sources: [pod, gateway-httproute], namespaces: [shop, blog], gatewayNamespace: edge}",
 		"create leases.coordination.k8s.io in zonekeel",
 		"get,update leases.coordination.k8s.io in zonekeel",
+		"create configmaps in zonekeel",
+		"get,update configmaps in zonekeel",
+		"list,watch configmaps in zonekeel",
 		"list,watch gateways.gateway.networking.k8s.io in edge",
 		"list,watch httproutes.gateway.networking.k8s.io in shop",
 		"list,watch httproutes.gateway.networking.k8s.io in blog",
@@ -92,7 +95,7 @@ func TestRBACCanBeLeftToTheUser(t *testing.T) {
 }
 
 func TestRBACFromBitnamiValues(t *testing.T) {
-	const alone = "replicaCount: 1\nleaderElection: {enabled: false}\n"
+	const alone = "replicaCount: 1\nleaderElection: {enabled: false}\nstate: {enabled: false}\n"
 	t.Run("a namespace keeps the ClusterRole", func(t *testing.T) {
 		wantGrants(t, alone+"sources: [pod]\nnamespace: shop",
 			"list,watch pods", "list,watch nodes", "create events.events.k8s.io")

@@ -80,6 +80,7 @@ func TestRenderedArgumentsRun(t *testing.T) {
 			"another account": aws.AddZone(emulator.ZoneConfig{Name: "example.com", Private: true, Tags: tags}),
 		}
 		cluster := kubetest.Start(t)
+		cluster.Apply(t, restrictedNamespace("zonekeel"))
 		cluster.Apply(t, scopedWorkload)
 		runToEnd(t, cluster.Kubeconfig, append(podOf(t, readFile(t, bitnamiValues)).Containers[0].Args, "--once"))
 

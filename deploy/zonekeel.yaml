@@ -91,6 +91,63 @@ rules:
     verbs: [get, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: "zonekeel-state"
+  namespace: "zonekeel"
+  labels:
+    app.kubernetes.io/instance: zonekeel
+    app.kubernetes.io/name: zonekeel
+rules:
+  # RBAC cannot limit create to some names.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames:
+      - "zonekeel-commands"
+      - "zonekeel-freeze"
+      - "zonekeel-state"
+      - "zonekeel-state-1"
+      - "zonekeel-state-2"
+      - "zonekeel-state-3"
+      - "zonekeel-state-4"
+      - "zonekeel-state-5"
+      - "zonekeel-state-6"
+      - "zonekeel-state-7"
+      - "zonekeel-state-8"
+      - "zonekeel-state-9"
+      - "zonekeel-state-10"
+      - "zonekeel-state-11"
+      - "zonekeel-state-12"
+      - "zonekeel-state-13"
+      - "zonekeel-state-14"
+      - "zonekeel-state-15"
+      - "zonekeel-state-16"
+      - "zonekeel-journal"
+      - "zonekeel-journal-1"
+      - "zonekeel-journal-2"
+      - "zonekeel-journal-3"
+      - "zonekeel-journal-4"
+      - "zonekeel-journal-5"
+      - "zonekeel-journal-6"
+      - "zonekeel-journal-7"
+      - "zonekeel-journal-8"
+      - "zonekeel-journal-9"
+      - "zonekeel-journal-10"
+      - "zonekeel-journal-11"
+      - "zonekeel-journal-12"
+      - "zonekeel-journal-13"
+      - "zonekeel-journal-14"
+      - "zonekeel-journal-15"
+    verbs: [get, update]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: ["zonekeel-commands"]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   name: "zonekeel-lease"
@@ -102,6 +159,23 @@ roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
   name: "zonekeel-lease"
+subjects:
+  - kind: ServiceAccount
+    name: zonekeel
+    namespace: "zonekeel"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: "zonekeel-state"
+  namespace: "zonekeel"
+  labels:
+    app.kubernetes.io/instance: zonekeel
+    app.kubernetes.io/name: zonekeel
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: "zonekeel-state"
 subjects:
   - kind: ServiceAccount
     name: zonekeel
@@ -183,6 +257,8 @@ spec:
             - "--registry=txt"
             - "--source=service"
             - "--source=ingress"
+            - "--state=required"
+            - "--state-name=zonekeel"
             - "--txt-owner-id=my-cluster"
           ports:
             - name: http

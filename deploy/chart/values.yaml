@@ -29,6 +29,23 @@ statusPage: true
 # More flags: a list ["--aws-zone-type=public"] or a map {aws-zone-type: public}.
 extraArgs: null
 
+# Stops all writes for as long as it is true, so that a commit can freeze the zones.
+freeze: false
+# Hold a zone's deletes when ten minutes' worth come to more than this many names.
+# 0 holds every delete, and null leaves only the limit on their share.
+maxDeletes: null
+# Reserve domains for namespaces: ["shop-*=shop.example.com"].
+namespaceDomains: []
+
+# Held deletes, the freeze and the history are stored in ConfigMaps that zonekeel
+# makes in the release's namespace. They stay when the release is uninstalled.
+state:
+  # With false, a restart or a change of leader forgets all of that.
+  enabled: true
+  # What their names begin with. Empty means the Deployment's name, so that two
+  # releases never share them.
+  name: ""
+
 # Watch one namespace, with Roles only: sourceNamespace, or else the release's.
 namespaced: false
 sourceNamespace: ""

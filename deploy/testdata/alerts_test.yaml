@@ -32,6 +32,9 @@ tests:
       - {series: 'zonekeel_source_outages{job="zonekeel", instance="b", source="crd"}', values: 1x90}
       - {series: 'zonekeel_names{job="zonekeel", instance="b", verdict="Rejected"}', values: 2x90}
       - {series: 'zonekeel_frozen{job="zonekeel", instance="b"}', values: 1x90}
+      - {series: 'zonekeel_state_failing{job="zonekeel", instance="b"}', values: 1x90}
+      # The leader could not reach the store for a few minutes before the check.
+      - {series: 'zonekeel_state_failing{job="zonekeel", instance="a"}', values: 0x76 1x4 0x9}
     promql_expr_test:
       - expr: &firing count by (alertname, zone, source, account) (ALERTS{alertstate="firing"})
         eval_time: 80m
@@ -92,6 +95,7 @@ tests:
       - {series: 'zonekeel_source_outages{job="zonekeel", instance="a", source="crd"}', values: 1x90}
       - {series: 'zonekeel_names{job="zonekeel", instance="a", verdict="Rejected"}', values: 2x90}
       - {series: 'zonekeel_frozen{job="zonekeel", instance="a"}', values: 1x90}
+      - {series: 'zonekeel_state_failing{job="zonekeel", instance="a"}', values: 1x90}
       - {series: 'zonekeel_source_view_age_seconds{job="zonekeel", instance="a"}', values: 100+60x90}
       - {series: 'zonekeel_unsafe_writes_total{job="zonekeel", instance="a"}', values: 0x55 1x35}
       - {series: 'zonekeel_contested_names{job="zonekeel", instance="a", zone="example.com"}', values: 0x40 1x10 0x40}
@@ -108,6 +112,7 @@ tests:
           - {labels: '{alertname="ZonekeelSourceOutage", source="crd"}', value: 1}
           - {labels: '{alertname="ZonekeelNamesRejected"}', value: 1}
           - {labels: '{alertname="ZonekeelFrozen"}', value: 1}
+          - {labels: '{alertname="ZonekeelStateFailing"}', value: 1}
           - {labels: '{alertname="ZonekeelViewStale"}', value: 1}
           - {labels: '{alertname="ZonekeelUnsafeWrite"}', value: 1}
           - {labels: '{alertname="ZonekeelNamesContested", zone="example.com"}', value: 1}
@@ -118,4 +123,4 @@ tests:
           - exp_labels: {job: zonekeel, zone: example.com, severity: warning}
             exp_annotations:
               summary: 12 deletes are held in example.com.
-              description: Run zonekeel release in the leader's pod to review them.
+              description: Review them with zonekeel release --dry-run.

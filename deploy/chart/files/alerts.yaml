@@ -99,7 +99,20 @@ groups:
           severity: warning
         annotations:
           summary: "{{ $value }} deletes are held in {{ $labels.zone }}."
-          description: "Run zonekeel release in the leader's pod to review them."
+          description: "Review them with zonekeel release --dry-run."
+
+      - alert: ZonekeelStateFailing
+        expr: |-
+          max by (namespace, job) (
+            zonekeel_state_failing{job=~".*zonekeel.*"}
+            and on (job, instance) zonekeel_leader == 1
+          ) > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The stored state cannot be read or written."
+          description: "Deletes are held, and the history is not being stored. The leader's log names the ConfigMap and the cause."
 
       - alert: ZonekeelDeletesWithheld
         expr: |-
@@ -203,4 +216,4 @@ groups:
           severity: warning
         annotations:
           summary: "Writes have been frozen for an hour."
-          description: "Run zonekeel unfreeze in the leader's pod to resume."
+          description: "Run zonekeel unfreeze to resume, or remove --freeze if the pods run with it."

@@ -21,6 +21,9 @@ flags:
   interval: interval
   logLevel: log-level
   logFormat: log-format
+  freeze: freeze
+  maxDeletes: max-deletes
+  namespaceDomains: namespace-domain
   # The rest are Bitnami's.
   dryRun: dry-run
   regexDomainFilter: regex-domain-filter
@@ -59,6 +62,8 @@ decisive:
   - namespaced
   - sourceNamespace
   - namespaces
+  - state.enabled
+  - state.name
   - env
   - envFrom
   - serviceAccount.create

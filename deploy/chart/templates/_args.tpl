@@ -74,6 +74,17 @@
 {{- if eq (get $given "aws.evaluateTargetHealth" | toString) "false" }}
   {{- $_ = set $flags "aws-evaluate-target-health" (dict "key" "aws.evaluateTargetHealth" "value" false) }}
 {{- end }}
+{{- /* Zero is a limit too. */}}
+{{- if hasKey $given "maxDeletes" }}
+  {{- $_ = set $flags "max-deletes" (dict "key" "maxDeletes" "value" $v.maxDeletes) }}
+{{- end }}
+{{- $state := include "zonekeel.state" . | fromJson }}
+{{- if ne $state.mode "auto" }}
+  {{- $_ = set $flags "state" (dict "key" "state.enabled" "value" $state.mode) }}
+{{- end }}
+{{- if ne $state.mode "off" }}
+  {{- $_ = set $flags "state-name" (dict "key" "state.name" "value" $state.name) }}
+{{- end }}
 {{- if $v.leaderElection.enabled }}
   {{- $_ = set $flags "leader-elect" (dict "key" "leaderElection.enabled" "value" true) }}
   {{- $_ = set $flags "leader-elect-lease-name" (dict "key" "leaderElection.leaseName" "value" (include "zonekeel.leaseName" .)) }}

@@ -4,7 +4,7 @@ line for each problem, so that the user learns of them all at once.
 */}}
 {{- define "zonekeel.checks" -}}
 {{- $problems := list }}
-{{- range list "image" "keys" "objects" "namespaces" "flags" "credentials" }}
+{{- range list "image" "keys" "objects" "namespaces" "flags" "state" "credentials" }}
   {{- $problems = concat $problems (include (print "zonekeel.check." .) $ | splitList "\n" | compact) }}
 {{- end }}
 {{- with $problems }}{{ fail (print "These values cannot be used:\n- " (uniq . | join "\n- ")) }}{{ end }}
@@ -107,6 +107,18 @@ traefik.disableLegacy and --traefik-enable-legacy in extraArgs disagree. Keep on
 {{- if and (hasKey $extra $name) (not (kindIs "slice" $flag.value)) (ne (get $extra $name) $text) }}
 {{ $flag.key }} sets --{{ $name }} to {{ $text }}, and extraArgs to {{ get $extra $name | quote }}. Remove the flag from extraArgs, and set the value.
 {{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "zonekeel.check.state" }}
+{{- $state := include "zonekeel.state" . | fromJson }}
+{{- if eq $state.mode "false" }}
+extraArgs turns --state off as if it were a switch. Remove it, and set state.enabled to false.
+{{- end }}
+{{- $label := "[a-z0-9]([-a-z0-9]*[a-z0-9])?" }}
+{{- $isName := and (regexMatch (printf `^%s(\.%s)*$` $label $label) $state.name) (le (len $state.name) 242) }}
+{{- if and $state.granted (not $isName) }}
+{{ quote $state.name }} cannot begin the name of a ConfigMap. Set state.name to at most 242 lower-case letters, digits, dashes and dots.
 {{- end }}
 {{- end }}
 

@@ -23,4 +23,9 @@
 {{- if .Values.leaderElection.enabled }}
 {{- include "zonekeel.grant" (dict "root" . "suffix" "-lease" "namespace" (include "zonekeel.namespace" .) "rules" (include "zonekeel.leaseRules" .)) }}
 {{- end }}
+
+{{- $state := include "zonekeel.state" . | fromJson }}
+{{- if $state.granted }}
+{{- include "zonekeel.grant" (dict "root" . "suffix" "-state" "namespace" $state.namespace "rules" (include "zonekeel.stateRules" $state.name)) }}
+{{- end }}
 {{- end }}
