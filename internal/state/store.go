@@ -58,6 +58,12 @@ func Names() []string {
 	return names
 }
 
+// InUse reports whether a controller has ever stored its state in the store.
+func InUse(ctx context.Context, store Store) (bool, error) {
+	stored, err := store.Get(ctx, zonesName)
+	return stored.Exists(), err
+}
+
 func numbered(name string, index int) string { return name + "-" + strconv.Itoa(index+1) }
 
 // Forgotten says what is lost where the only store is a [Memory].
