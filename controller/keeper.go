@@ -88,6 +88,14 @@ func (k *keeper) latestRound() round {
 	return k.latest
 }
 
+// failure returns why the latest round has failed, or nil.
+func (k *keeper) failure() error {
+	if err := k.latestRound().err; !errors.Is(err, errNotRead) {
+		return err
+	}
+	return nil
+}
+
 func (k *keeper) freezeIsUnstored() bool { return k.latestRound().freezeErr != nil }
 
 // note is called after a change, to have it stored soon.
@@ -173,9 +181,21 @@ func (k *keeper) start(ctx context.Context) (stop func() error) {
 func (k *keeper) followFreeze(ctx context.Context) {
 	for ctx.Err() == nil {
 		read, cancel := context.WithTimeout(ctx, storeTimeout)
-		_, _ = k.saver.readFreeze(read) // The leader reports a store that fails.
+		_, err := k.saver.readFreeze(read)
 		cancel()
+		k.noteStandbyRead(err)
 		_ = wait.Sleep(ctx, max(k.interval, storeSpacing))
+	}
+}
+
+// noteStandbyRead shows whether the state would be only in memory if this standby took over.
+// The leader reports every other failure of the store.
+func (k *keeper) noteStandbyRead(err error) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.latest.notStored = k.saver.notStored
+	if k.saver.mayDoWithout(err) {
+		k.latest.notStored = fmt.Errorf("%w: %w", errNoStore, err)
 	}
 }
 

@@ -64,13 +64,17 @@ func (s *saver) round(ctx context.Context, reread bool) round {
 	journalErr := step(s.saveJournal)
 	err := cmp.Or(zonesErr, freezeErr, journalErr)
 
-	neverGranted := errors.Is(err, state.ErrDenied) && !s.inUse
-	if neverGranted && !s.opts.StateRequired {
+	if s.mayDoWithout(err) {
 		s.opts.Log.WithError(err).Warn("The state cannot be stored. " + state.Forgotten)
 		s.useMemory(fmt.Errorf("%w: %w", errNoStore, err))
 		return s.round(ctx, reread)
 	}
 	return round{err: err, freezeErr: freezeErr, store: s.store, notStored: s.notStored}
+}
+
+// mayDoWithout reports whether a failure means that the store was never granted, and is not required.
+func (s *saver) mayDoWithout(err error) bool {
+	return errors.Is(err, state.ErrDenied) && !s.inUse && !s.opts.StateRequired
 }
 
 // writable returns the store, to be written to. Each write first checks [Options.MayWrite].

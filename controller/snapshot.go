@@ -38,7 +38,7 @@ func (r *reconciler) failures(s *snapshot) []error {
 	if err := r.prover.current().err; err != nil && needsProof {
 		errs = append(errs, err)
 	}
-	if err := r.keeper.latestRound().err; err != nil && !errors.Is(err, errNotRead) {
+	if err := r.keeper.failure(); err != nil {
 		errs = append(errs, err)
 	}
 	errs = append(errs, listingFailures(s.inventory)...)

@@ -21,6 +21,8 @@ type Status struct {
 	FrozenByFlag bool
 	// NotStored says why the state is kept only in memory. It is nil if there is a store, even one that fails.
 	NotStored error
+	// StateErr is the one of Errors that says why the store cannot be used, or nil.
+	StateErr error
 	// LastPass is the zero value until a pass has ended. LastSync is the end of the latest pass
 	// that found or left every zone as planned, names that were refused aside.
 	LastPass Pass
@@ -68,6 +70,7 @@ func (c *Controller) Status() Status {
 		Freeze:       freeze,
 		FrozenByFlag: c.opts.Frozen,
 		NotStored:    c.keeper.latestRound().notStored,
+		StateErr:     c.keeper.failure(),
 		LastPass:     published.lastPass,
 		LastSync:     published.lastSync,
 		Errors:       c.failures(published),

@@ -31,7 +31,7 @@ func (inv *invocation) borrowDeployment(ctx context.Context, reference string) (
 		return nil, err
 	}
 	// The lists start out empty rather than nil, so that they are never null in JSON.
-	b := &borrowed{Name: reference, Image: container.Image, Keep: []string{}, Notes: []string{}}
+	b := &borrowed{Name: reference, Image: container.Image, IsZonekeel: container.IsZonekeel(), Keep: []string{}, Notes: []string{}}
 	merged, err := b.merge(inv.config, container)
 	if err != nil {
 		return nil, fmt.Errorf("the Deployment %s: %s", reference, container.Hide(err.Error()))
@@ -46,8 +46,8 @@ func (b *borrowed) note(format string, args ...any) {
 	b.Notes = append(b.Notes, fmt.Sprintf(format, args...))
 }
 
-// merge returns the config of the container's flags, with the user's own on top.
-func (b *borrowed) merge(own *config, container *deployment.Container) (*config, error) {
+// settingsOf returns the flags that the container's arguments and environment give.
+func settingsOf(container *deployment.Container) (settings, error) {
 	if slices.ContainsFunc(container.Args, func(arg string) bool { return strings.HasPrefix(arg, "@") }) {
 		return nil, errors.New("it reads arguments from a file in its Pod: give the flags yourself instead")
 	}
@@ -58,6 +58,15 @@ func (b *borrowed) merge(own *config, container *deployment.Container) (*config,
 	theirs, err := parseSettings(args, func(name string) string { return container.Env[name] })
 	if err != nil {
 		return nil, errors.New(strings.ReplaceAll(err.Error(), deployment.Unknown, "?"))
+	}
+	return theirs, nil
+}
+
+// merge returns the config of the container's flags, with the user's own on top.
+func (b *borrowed) merge(own *config, container *deployment.Container) (*config, error) {
+	theirs, err := settingsOf(container)
+	if err != nil {
+		return nil, err
 	}
 	for _, unread := range container.Unread {
 		b.note("Its environment is incomplete: %s.", unread)

@@ -65,7 +65,7 @@ func testHandover(t *testing.T, cluster *kubetest.Cluster) {
 		t.Errorf("release on the standby: exit %d: %s", code, output)
 	}
 	_, output := second.command(t, "freeze")
-	wantText(t, output, "Frozen", "standby")
+	wantText(t, output, "Frozen", "not stored", "standby")
 
 	stop()
 	time.Sleep(2500 * time.Millisecond) // the standby looks every second

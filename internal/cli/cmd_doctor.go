@@ -45,6 +45,9 @@ func (d *examiner) run(ctx context.Context, inv *invocation) error {
 	if err != nil {
 		return err
 	}
+	if patient.State != nil {
+		patient.State.Deployed = deployment != nil && deployment.IsZonekeel
+	}
 	result := doctor.Examine(ctx, patient)
 	result.Deployment = deployment
 	if err := inv.print(result, d.output); err != nil {
@@ -79,6 +82,13 @@ func (d *examiner) rehearse(ctx context.Context, inv *invocation) (*doctor.Patie
 	a, err := inv.dryRun(ctx, with)
 	if err != nil {
 		return nil, err
+	}
+	if a.store != nil {
+		place, err := c.statePlace()
+		if err != nil {
+			return nil, err
+		}
+		p.State = &doctor.State{Store: a.store, Namespace: place.Namespace, Prefix: place.Name, Required: c.state.mode == stateRequired}
 	}
 	p.Controller = a.controller
 	p.Inventory = a.memory.Inventory()

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/alecthomas/kingpin/v2"
@@ -16,9 +15,10 @@ import (
 
 func explainCommand(app *kingpin.Application) command {
 	cmd := app.Command("explain", "Say who asks for a name, what its zones hold, its verdict and what to do.")
-	cmd.HelpLong("Given no flags, it asks the controller that runs here. " +
-		"Otherwise, or if there is none, it reads the cluster and the zones itself.\n\n" +
-		"  kubectl exec POD -- zonekeel explain www.example.com\n" +
+	cmd.HelpLong("Given no flags, it asks the running controller, through any replica. " +
+		"Otherwise, or if none is running here, it reads the cluster and the zones itself. " +
+		"If that fails with --from-deployment, as without AWS credentials, it asks that Deployment's leader.\n\n" +
+		"  kubectl exec deploy/zonekeel -- zonekeel explain www.example.com\n" +
 		"  zonekeel explain www.example.com --from-deployment=zonekeel/zonekeel")
 	var e explainer
 	cmd.Arg("name", "The DNS name.").Required().StringVar(&e.name)
@@ -39,16 +39,7 @@ func (e *explainer) run(ctx context.Context, inv *invocation) error {
 	if err != nil {
 		return err
 	}
-	client, err := e.controller(ctx, inv)
-	if err != nil {
-		return err
-	}
-	var answer report.Explanation
-	if client != nil {
-		answer, err = ask(ctx, client, name)
-	} else {
-		answer, err = e.workOut(ctx, inv, name)
-	}
+	answer, err := e.answer(ctx, inv, name)
 	if err != nil {
 		return err
 	}
@@ -61,43 +52,72 @@ func (e *explainer) run(ctx context.Context, inv *invocation) error {
 	return nil
 }
 
-// controller returns the running controller to ask, or nil if the answer is to be worked out here.
-func (e *explainer) controller(ctx context.Context, inv *invocation) (*control.Client, error) {
-	named := inv.typed.has("control-socket")
-	if e.describesSetup(inv.typed) {
-		if named {
-			return nil, errors.New("--control-socket asks a running controller, which has flags and objects of its own: give no others")
-		}
-		return nil, nil
+// answer asks the running controller if it can, and otherwise works the answer out.
+func (e *explainer) answer(ctx context.Context, inv *invocation, name endpoint.Name) (report.Explanation, error) {
+	socketIsNamed := inv.typed.has("control-socket")
+	hasOwnSetup := e.describesSetup(inv.typed)
+	switch {
+	case socketIsNamed && (hasOwnSetup || e.inputs.deployment != ""):
+		return report.Explanation{}, errors.New("--control-socket asks a running controller, " +
+			"which has flags and objects of its own: give no others")
+	case hasOwnSetup:
+		return e.workOut(ctx, inv, name)
+	case e.inputs.deployment != "":
+		return e.explainDeployment(ctx, inv, name)
 	}
 	client, err := inv.findController(ctx, inv.config.controlSocket)
-	if errors.Is(err, control.ErrNotRunning) && !named {
+	if errors.Is(err, control.ErrNotRunning) && !socketIsNamed {
 		inv.log.Info("No controller is running here, so the answer is worked out with the default flags")
-		return nil, nil
+		return e.workOut(ctx, inv, name)
 	}
-	return client, err
+	if err != nil {
+		return report.Explanation{}, err
+	}
+	return ask(ctx, client, name)
 }
 
 // describesSetup reports whether the command line gives flags or objects of its own. Flags in the
-// environment do not count, because kubectl exec inherits those of the running controller.
+// environment do not count, because kubectl exec inherits those of the running controller. Nor do
+// those that only say where a Deployment is.
 func (e *explainer) describesSetup(typed settings) bool {
-	for name := range typed {
-		if !slices.Contains([]string{"control-socket", "log-level", "log-format"}, name) {
-			return true
-		}
+	neutral := []string{"control-socket", "log-level", "log-format"}
+	if e.inputs.deployment != "" {
+		neutral = slices.Concat(neutral, clusterFlags, placeFlags)
 	}
-	return len(e.inputs.files) > 0 || e.inputs.manifestsOnly || e.inputs.deployment != ""
+	return len(typed) > len(typed.only(neutral...)) || len(e.inputs.files) > 0 || e.inputs.manifestsOnly
+}
+
+// explainDeployment works the answer out with the Deployment's flags, which writes nothing. If the
+// cluster or the zones cannot be read from here, as without AWS credentials, it asks the leader.
+func (e *explainer) explainDeployment(ctx context.Context, inv *invocation, name endpoint.Name) (report.Explanation, error) {
+	own := inv.config.settings
+	answer, err := e.workOut(ctx, inv, name)
+	isComplete := err == nil && len(answer.Errors) == 0
+	if isComplete || ctx.Err() != nil {
+		return answer, err
+	}
+	leaders, silence := e.askLeader(ctx, own, name)
+	if silence != nil {
+		inv.log.WithError(silence).Info("The Deployment's leader could not be asked either")
+		return answer, err
+	}
+	leaders.Notes = append(leaders.Notes, "The answer could not be worked out from here, so the Deployment's leader gave it.")
+	return leaders, nil
+}
+
+func (e *explainer) askLeader(ctx context.Context, own settings, name endpoint.Name) (report.Explanation, error) {
+	remote, err := findRemote(ctx, own, e.inputs.deployment, toCommand)
+	if err != nil {
+		return report.Explanation{}, err
+	}
+	if err := remote.CheckInUse(ctx); err != nil {
+		return report.Explanation{}, err
+	}
+	return ask(ctx, remote.Client(), name)
 }
 
 func ask(ctx context.Context, client *control.Client, name endpoint.Name) (report.Explanation, error) {
 	var answer report.Explanation
-	state, err := client.State(ctx)
-	if err != nil {
-		return answer, err
-	}
-	if state.Elected && !state.Leading {
-		return answer, fmt.Errorf("this replica is a standby, and has no verdicts. %s", leaderOf(state))
-	}
 	raw, err := client.Explain(ctx, name)
 	if err != nil {
 		return answer, err

@@ -87,8 +87,8 @@ func (inv *invocation) newElector(cluster *rest.Config) (*leader.Elector, error)
 	})
 }
 
-// lead stands by until it wins the Lease, and then runs the controller until ctx ends or the Lease is lost.
-func (inv *invocation) lead(ctx context.Context, c *controller.Controller, elector *leader.Elector) error {
+// lead stands by until it wins the Lease, and then works until ctx ends or the Lease is lost. The work runs the controller.
+func (inv *invocation) lead(ctx context.Context, c *controller.Controller, elector *leader.Elector, work func(context.Context)) error {
 	if err := standBy(ctx, c, elector); err != nil {
 		if ctx.Err() == nil {
 			return err
@@ -98,7 +98,7 @@ func (inv *invocation) lead(ctx context.Context, c *controller.Controller, elect
 		return nil
 	}
 	inv.log.WithField("identity", elector.Identity).Info("Leading")
-	if err := runHolding(ctx, c, elector); err != nil {
+	if err := runHolding(ctx, c, elector, work); err != nil {
 		return err
 	}
 	if err := elector.Release(context.WithoutCancel(ctx)); err != nil {
@@ -117,9 +117,9 @@ func standBy(ctx context.Context, c *controller.Controller, elector *leader.Elec
 	return elector.Acquire(ctx)
 }
 
-// runHolding runs the controller and renews the Lease. It goes on renewing after ctx has ended,
+// runHolding does the work and renews the Lease. It goes on renewing after ctx has ended,
 // because the controller then still finishes the write in flight.
-func runHolding(ctx context.Context, c *controller.Controller, elector *leader.Elector) error {
+func runHolding(ctx context.Context, c *controller.Controller, elector *leader.Elector, work func(context.Context)) error {
 	running, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	holding, letGo := context.WithCancel(context.WithoutCancel(ctx))
@@ -135,7 +135,7 @@ func runHolding(ctx context.Context, c *controller.Controller, elector *leader.E
 		}
 		lost <- err
 	}()
-	c.Run(running)
+	work(running)
 	letGo()
 	return <-lost
 }

@@ -85,11 +85,14 @@ func synopsis(cmd *kingpin.CmdModel) string {
 		line += " [FLAGS]"
 	}
 	for _, arg := range cmd.Args {
-		if arg.Required {
-			line += " " + strings.ToUpper(arg.Name)
-		} else {
-			line += " [" + strings.ToUpper(arg.Name) + "]"
+		usage := strings.ToUpper(arg.Name)
+		if isRepeatable(arg.Value) {
+			usage += " ..."
 		}
+		if !arg.Required {
+			usage = "[" + usage + "]"
+		}
+		line += " " + usage
 	}
 	return line
 }
@@ -102,11 +105,15 @@ func flagUsage(model *kingpin.FlagModel) string {
 	if !model.IsBoolFlag() {
 		usage += "=" + cmp.Or(model.PlaceHolder, strings.ToUpper(model.Name))
 	}
-	value, ok := model.Value.(interface{ IsCumulative() bool })
-	if ok && value.IsCumulative() {
+	if isRepeatable(model.Value) {
 		usage += " ..."
 	}
 	return usage
+}
+
+func isRepeatable(value kingpin.Value) bool {
+	list, ok := value.(interface{ IsCumulative() bool })
+	return ok && list.IsCumulative()
 }
 
 func flagMeaning(model *kingpin.FlagModel) string {

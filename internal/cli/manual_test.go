@@ -58,6 +58,7 @@ func checkPage(t *testing.T, path string, prepare func(w *workstation, line stri
 		}
 		ran++
 		got := strings.TrimRight(w.pipe("", block[2], 0), "\n") + "\n"
+		got = regexp.MustCompile(`as read .*`).ReplaceAllString(got, "as read 12 s ago")
 		if *writeDocs {
 			saveFile(t, path, strings.Replace(readPage(t, path), block[0], "```console\n"+block[1]+"\n"+got+"```", 1))
 		} else if diff := cmp.Diff(block[3], got); diff != "" {

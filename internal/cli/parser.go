@@ -37,6 +37,8 @@ func newParser() *parser {
 		releaseCommand(app),
 		freezeCommand(app),
 		unfreezeCommand(app),
+		historyCommand(app),
+		restoreCommand(app),
 		purgeCommand(app),
 		completionCommand(app),
 	}

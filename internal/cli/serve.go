@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -16,8 +17,10 @@ import (
 	"github.com/zonekeel/zonekeel/controller"
 	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/internal/ops/control"
+	"github.com/zonekeel/zonekeel/internal/ops/mailbox"
 	"github.com/zonekeel/zonekeel/internal/ops/report"
 	"github.com/zonekeel/zonekeel/internal/ops/statuspage"
+	"github.com/zonekeel/zonekeel/internal/wait"
 )
 
 type httpFlags struct {
@@ -49,31 +52,69 @@ func (inv *invocation) serve(ctx context.Context, a *assembly, listener net.List
 		}()
 		inv.log.WithField("address", listener.Addr().String()).Info("Serving metrics and health checks")
 	}
-	stopListening := inv.listenForCommands(ctx, a)
+	commands := inv.commandServer(a)
+	stopListening := inv.listenForCommands(ctx, commands)
 	defer stopListening()
-	if a.elector != nil {
-		return inv.lead(ctx, a.controller, a.elector)
+	work := func(ctx context.Context) {
+		var mail sync.WaitGroup
+		defer mail.Wait()
+		mail.Go(func() { inv.serveMailbox(ctx, a, commands) })
+		a.controller.Run(ctx)
 	}
-	a.controller.Run(ctx)
+	if a.elector != nil {
+		return inv.lead(ctx, a.controller, a.elector, work)
+	}
+	work(ctx)
 	return nil
 }
 
-// listenForCommands opens the control socket. A failure is only logged, because DNS must be kept up without it.
-func (inv *invocation) listenForCommands(ctx context.Context, a *assembly) (stop func()) {
+func (inv *invocation) commandServer(a *assembly) *control.Server {
 	owner := inv.config.controller.Plan.Ownership.OwnerID
 	explain := func(name endpoint.Name) ([]byte, error) {
 		return json.Marshal(report.Explain(a.controller, owner, name))
 	}
-	server := &control.Server{Controller: a.controller, Owner: owner, Explain: explain}
+	server := &control.Server{Controller: a.controller, Owner: owner, DryRun: inv.config.controller.DryRun, Explain: explain}
 	if a.elector != nil {
 		server.Leader = a.elector.Holder
 	}
+	if a.store != nil {
+		server.Store = a.store
+	}
+	return server
+}
+
+// listenForCommands opens the control socket. A failure is only logged, because DNS must be kept up without it.
+func (inv *invocation) listenForCommands(ctx context.Context, server *control.Server) (stop func()) {
 	stop, err := server.Listen(ctx, inv.config.controlSocket)
 	if err != nil {
-		inv.log.WithError(err).Warn("The control socket is not open, so release, freeze and explain cannot reach this controller")
+		inv.log.WithError(err).Warn("The control socket is not open, so commands in this Pod cannot reach the controller")
 		return func() {}
 	}
 	return stop
+}
+
+// deniedMailboxPause is the time between two attempts to read a mailbox to which access is denied.
+const deniedMailboxPause = 10 * time.Second
+
+// serveMailbox takes the commands of standbys and laptops until ctx ends. A dry run takes none,
+// because it writes nothing, and may share its state with a controller that does.
+func (inv *invocation) serveMailbox(ctx context.Context, a *assembly, commands *control.Server) {
+	if a.store == nil || inv.config.controller.DryRun {
+		return
+	}
+	server := &mailbox.Server{Store: a.store, Handle: commands.Answer, Leads: a.checkLease}
+	hasWarned := false
+	for {
+		denied := server.Run(ctx)
+		// A controller that may store nothing has said so itself.
+		if wait.Sleep(ctx, deniedMailboxPause) != nil || a.controller.Status().NotStored != nil {
+			return
+		}
+		if !hasWarned {
+			inv.log.WithError(denied).Warn("Commands from a standby or a laptop cannot reach this controller")
+			hasWarned = true
+		}
+	}
 }
 
 func (inv *invocation) routes(a *assembly) http.Handler {

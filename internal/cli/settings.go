@@ -25,6 +25,17 @@ func (s settings) over(base settings) settings {
 	return merged
 }
 
+// only returns the settings of the named flags.
+func (s settings) only(names ...string) settings {
+	chosen := settings{}
+	for _, name := range names {
+		if s.has(name) {
+			chosen[name] = s[name]
+		}
+	}
+	return chosen
+}
+
 func (s settings) has(name string) bool {
 	_, ok := s[name]
 	return ok

@@ -1,152 +1,80 @@
 package control
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
-	"net"
-	"net/http"
-	"net/url"
-	"os"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/zonekeel/zonekeel/controller"
 	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/state"
 )
 
-// ErrNotRunning says that no controller was found.
-var ErrNotRunning = errors.New("no controller is running here")
+// namesPerRelease is how many names fit in one letter of the mailbox, however long they are.
+const namesPerRelease = 1000
 
-var errOtherUser = errors.New("the controller runs as another user: run this command as that user or as root")
-
-// Client talks to one controller.
+// Client gives commands to one deployment.
 type Client struct {
-	name string
-	http *http.Client
+	send transport
 }
 
-// Find returns a client for the socket of that name or, if the name is empty, for the only controller there is.
-func Find(ctx context.Context, name string) (*Client, error) {
-	scope, err := defaultScope()
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrNotRunning, err)
-	}
-	return find(ctx, scope, name, os.Geteuid())
-}
-
-func find(ctx context.Context, scope, name string, uid int) (*Client, error) {
-	if err := CheckName(name); err != nil {
-		return nil, err
-	}
-	names := []string{name}
-	missing := fmt.Errorf("%w on the socket %s", ErrNotRunning, name)
-	if name == "" {
-		names = socketNames(scope)
-		slices.Sort(names)
-		missing = ErrNotRunning
-	}
-	var found []*Client
-	for _, name := range slices.Compact(names) {
-		conn, err := dial(ctx, scope+name, uid)
-		if errors.Is(err, errOtherUser) {
-			missing = err
-		}
-		if err != nil {
-			continue
-		}
-		_ = conn.Close()
-		found = append(found, newClient(scope, name, uid))
-	}
-	switch len(found) {
-	case 0:
-		return nil, missing
-	case 1:
-		return found[0], nil
-	}
-	return nil, ambiguous(ctx, found)
-}
-
-func ambiguous(ctx context.Context, found []*Client) error {
-	text := "several controllers are running here; choose one:"
-	for _, c := range found {
-		text += "\n  --control-socket=" + c.name
-		if state, err := c.State(ctx); err == nil {
-			text += " (owner id " + endpoint.Quote(state.Owner) + ")"
-		}
-	}
-	return errors.New(text)
-}
-
-// dial connects to a socket and checks who listens there, since any user can bind an abstract socket.
-func dial(ctx context.Context, address string, uid int) (net.Conn, error) {
-	conn, err := new(net.Dialer).DialContext(ctx, "unix", address)
-	if err != nil {
-		return nil, err
-	}
-	peer, err := peerUID(conn)
-	if err != nil || !mayControl(uid, peer) {
-		return nil, errors.Join(errOtherUser, err, conn.Close())
-	}
-	return conn, nil
-}
-
-func newClient(scope, name string, uid int) *Client {
-	return &Client{name: name, http: &http.Client{Timeout: time.Minute, Transport: &http.Transport{
-		DisableKeepAlives: true,
-		DialContext:       func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx, scope+name, uid) },
-	}}}
-}
-
-// State returns the controller's role and its held deletes.
+// State returns what waits for a release.
 func (c *Client) State(ctx context.Context) (State, error) {
-	return call[State](ctx, c, http.MethodGet, "/state", nil)
+	return call[State](ctx, c.send, stateCommand, none{})
 }
 
-// Freeze returns when no write is in flight any more.
-func (c *Client) Freeze(ctx context.Context) (State, error) {
-	return call[State](ctx, c, http.MethodPost, "/freeze", nil)
+// Release lets exactly these names go, and returns how many of them were still waiting. After an
+// error, that is how many are known to have gone.
+func (c *Client) Release(ctx context.Context, release Release) (int, error) {
+	released := 0
+	for names := range slices.Chunk(release.Names, namesPerRelease) {
+		n, err := call[int](ctx, c.send, releaseCommand, Release{Zone: release.Zone, Names: names, Named: release.Named})
+		if err != nil {
+			return released, err
+		}
+		released += n
+	}
+	return released, nil
+}
+
+// Freeze stops the writes. Unless the result is unconfirmed, none is in flight any more.
+func (c *Client) Freeze(ctx context.Context, reason string) (FreezeResult, error) {
+	return call[FreezeResult](ctx, c.send, freezeCommand, freezeArgs{Reason: reason})
 }
 
 // Unfreeze resumes the writes.
-func (c *Client) Unfreeze(ctx context.Context) (State, error) {
-	return call[State](ctx, c, http.MethodPost, "/unfreeze", nil)
-}
-
-// Release lets exactly these deletes go, and returns how many of them were still held.
-func (c *Client) Release(ctx context.Context, held Held) (int, error) {
-	body, err := json.Marshal(held)
-	if err != nil {
-		return 0, err
-	}
-	return call[int](ctx, c, http.MethodPost, "/release", body)
+func (c *Client) Unfreeze(ctx context.Context) (FreezeResult, error) {
+	return call[FreezeResult](ctx, c.send, unfreezeCommand, none{})
 }
 
 // Explain returns what [Server.Explain] says about a name.
 func (c *Client) Explain(ctx context.Context, name endpoint.Name) (json.RawMessage, error) {
-	return call[json.RawMessage](ctx, c, http.MethodGet, "/explain?name="+url.QueryEscape(string(name)), nil)
+	return call[json.RawMessage](ctx, c.send, explainCommand, name)
 }
 
-func call[T any](ctx context.Context, c *Client, method, path string, body []byte) (T, error) {
-	var answer T
-	request, err := http.NewRequestWithContext(ctx, method, "http://controller"+path, bytes.NewReader(body))
-	if err != nil {
-		return answer, err
+// History answers a query of the journal, with at most [MostEntries].
+func (c *Client) History(ctx context.Context, q state.Query) (History, error) {
+	return call[History](ctx, c.send, historyCommand, q)
+}
+
+// Restore plans a restore, and applies it if asked to.
+func (c *Client) Restore(ctx context.Context, restore Restore) (Restoration, error) {
+	return call[Restoration](ctx, c.send, restoreCommand, restore)
+}
+
+// Restoration is the answer to a [Restore].
+type Restoration struct {
+	controller.Restoration
+	// Error says what went wrong after the names had been pinned.
+	Error string `json:"error,omitempty"`
+}
+
+// NamesZone reports whether what a person has typed is the zone's name or id.
+func NamesZone(text string, zone endpoint.Zone) bool {
+	if strings.TrimPrefix(text, "/hostedzone/") == zone.ID {
+		return true
 	}
-	response, err := c.http.Do(request)
-	if err != nil {
-		return answer, fmt.Errorf("the controller did not answer: %w", errors.Unwrap(err))
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		text, _ := io.ReadAll(io.LimitReader(response.Body, 4096))
-		return answer, fmt.Errorf("the controller says: %s", strings.TrimSpace(string(text)))
-	}
-	if err := json.NewDecoder(response.Body).Decode(&answer); err != nil {
-		return answer, fmt.Errorf("read the controller's answer: %w", err)
-	}
-	return answer, nil
+	name, err := endpoint.ParseName(text)
+	return err == nil && name == zone.Name
 }

@@ -1,154 +1,241 @@
-//go:build unix
-
 package control
 
 import (
-	"crypto/rand"
+	"context"
 	"errors"
-	"os"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
+	"time"
 
-	"github.com/zonekeel/zonekeel/controller"
 	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/ops/mailbox"
+	"github.com/zonekeel/zonekeel/internal/state"
+	"github.com/zonekeel/zonekeel/internal/testing/rig"
+	"github.com/zonekeel/zonekeel/provider"
 )
 
-// holder is a controller with some held deletes in zone Z1.
-type holder struct {
-	mu     sync.Mutex
-	held   []endpoint.Name
-	frozen bool
+const www = "www.example.com"
+
+// polled stands in for a watch.
+type polled struct{ state.Store }
+
+func (polled) Watch(_ context.Context, _ string, changed func()) error {
+	changed()
+	return nil
 }
 
-func (h *holder) Status() controller.Status {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	zone := controller.ZoneStatus{Held: slices.Clone(h.held)}
-	zone.ID = "Z1"
-	return controller.Status{Frozen: h.frozen, Zones: []controller.ZoneStatus{{}, zone}}
+// lead starts a controller that takes commands through the store, and returns a client beside it.
+func lead(r *rig.Rig, store state.Store) (beside *Client, crash func()) {
+	stop := r.Start()
+	explain := func(name endpoint.Name) ([]byte, error) { return []byte(`"` + name + `"`), nil }
+	server := &Server{Controller: r.Controller, Store: store, Explain: explain}
+	ctx, cancel := context.WithCancel(r.Context())
+	mail := &mailbox.Server{Store: polled{store}, Handle: server.Answer, Leads: func() error { return nil }}
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		_ = mail.Run(ctx)
+	}()
+	crash = func() {
+		cancel()
+		stop(provider.ErrAbort)
+		<-done
+	}
+	r.Cleanup(crash)
+	return &Client{send: server.route}, crash
 }
 
-func (h *holder) Release(zoneID string, names []endpoint.Name) int {
-	before := len(h.Status().Zones[1].Held)
-	h.change(func() {
-		h.held = slices.DeleteFunc(h.held, func(name endpoint.Name) bool { return zoneID == "Z1" && slices.Contains(names, name) })
+// standBy returns a client beside a replica that does not lead.
+func standBy(r *rig.Rig, store state.Store) (*Client, *Server) {
+	peer := r.Peer("prod")
+	server := &Server{Controller: peer.Build(r.Context()), Store: store, Leader: func() string { return "pod-a_x1" }}
+	return &Client{send: server.route}, server
+}
+
+// everyWay runs a test with a client beside the leader, beside a standby and on a laptop.
+func everyWay(t *testing.T, test func(r *rig.Rig, client *Client)) {
+	for _, way := range []string{"leader", "standby", "laptop"} {
+		t.Run(way, func(t *testing.T) {
+			rig.Run(t, func(r *rig.Rig) {
+				store := r.KeepState()
+				client, _ := lead(r, store)
+				switch way {
+				case "standby":
+					client, _ = standBy(r, store)
+				case "laptop":
+					client = Remote{Store: store}.Client()
+				}
+				test(r, client)
+			})
+		})
+	}
+}
+
+func wantError(r *rig.Rig, err error, parts ...string) {
+	r.Helper()
+	for _, part := range parts {
+		if err == nil || !strings.Contains(err.Error(), part) {
+			r.Errorf("got %v, want an error with %q", err, part)
+		}
+	}
+}
+
+func TestOnlyTheShownDeletesAreReleased(t *testing.T) {
+	everyWay(t, func(r *rig.Rig, client *Client) {
+		r.Services(12, "192.0.2.1")
+		r.Service("web", www, "192.0.2.1")
+		r.Sleep(time.Minute)
+		r.Delete()
+		r.Service("web", www, "192.0.2.1")
+		r.Sleep(time.Minute)
+		shown, err := client.State(r.Context())
+		r.Must(err)
+
+		r.Delete("web")
+		r.Sleep(time.Minute)
+		released, err := client.Release(r.Context(), Release{Zone: shown.Held[0].Zone, Names: shown.Held[0].Names})
+		if err != nil || released != 12 {
+			r.Fatalf("released %d: %v", released, err)
+		}
+		r.Sleep(time.Minute)
+		r.WantRecords(www + " A 300 192.0.2.1")
 	})
-	return before - len(h.Status().Zones[1].Held)
 }
 
-func (h *holder) Freeze()   { h.change(func() { h.frozen = true }) }
-func (h *holder) Unfreeze() { h.change(func() { h.frozen = false }) }
-
-func (h *holder) change(do func()) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	do()
-}
-
-// privateScope keeps a test away from any real controller on the machine.
-func privateScope(t *testing.T) string {
-	if scope, _ := defaultScope(); strings.HasPrefix(scope, "@") {
-		return "@zonekeel-test/" + rand.Text() + "/"
-	}
-	dir, err := os.MkdirTemp("", "zk") // a socket's path must be short
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	return dir + "/"
-}
-
-func serve(t *testing.T, s *Server, address string) (stop func()) {
-	t.Helper()
-	stop, err := s.listen(t.Context(), address, os.Geteuid())
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(stop)
-	return stop
-}
-
-func TestCommands(t *testing.T) {
-	scope, h := privateScope(t), &holder{held: []endpoint.Name{"a.example.com", "b.example.com"}}
-	serve(t, &Server{Controller: h, Leader: func() string { return "pod_1" }, Explain: func(name endpoint.Name) ([]byte, error) {
-		if name == "broken.example.com" {
-			return nil, errors.New("no answer")
+func TestFreezeAndUnfreeze(t *testing.T) {
+	everyWay(t, func(r *rig.Rig, client *Client) {
+		first, err := client.Freeze(r.Context(), "moving")
+		if err != nil || !first.Stored || first.Unconfirmed != "" {
+			r.Fatalf("got %+v and %v", first, err)
 		}
-		return []byte(`{"name":"` + name + `"}`), nil
-	}}, scope+"1")
-	client, err := find(t.Context(), scope, "", os.Geteuid())
-	if err != nil {
-		t.Fatal(err)
-	}
-	shown, err := client.State(t.Context())
-	if err != nil || len(shown.Held) != 1 || !shown.Elected || shown.Leader != "pod_1" {
-		t.Fatalf("state: %+v, %v", shown, err)
-	}
+		r.Service("web", www, "192.0.2.1")
+		r.Sleep(time.Hour)
+		r.WantRecords()
 
-	h.change(func() { h.held = []endpoint.Name{"b.example.com", "late.example.com"} })
-	n, err := client.Release(t.Context(), shown.Held[0])
-	if left := h.Status().Zones[1].Held; err != nil || n != 1 || !slices.Equal(left, []endpoint.Name{"late.example.com"}) {
-		t.Errorf("released %d (%v), and left %v", n, err, left)
-	}
-	if state, err := client.Freeze(t.Context()); err != nil || !state.Frozen {
-		t.Errorf("freeze: %+v, %v", state, err)
-	}
-	if state, err := client.Unfreeze(t.Context()); err != nil || state.Frozen {
-		t.Errorf("unfreeze: %+v, %v", state, err)
-	}
-	if answer, err := client.Explain(t.Context(), "*.example.com"); err != nil || string(answer) != `{"name":"*.example.com"}` {
-		t.Errorf("explain: %s, %v", answer, err)
-	}
-	if _, err := client.Explain(t.Context(), "broken.example.com"); err == nil || !strings.Contains(err.Error(), "no answer") {
-		t.Errorf("a failed explain: %v", err)
-	}
-}
-
-func TestFindNeverGuesses(t *testing.T) {
-	scope := privateScope(t)
-	ownerAt := func(name string) (string, error) {
-		client, err := find(t.Context(), scope, name, os.Geteuid())
-		if err != nil {
-			return "", err
+		again, err := client.Freeze(r.Context(), "")
+		if err != nil || !again.Freeze.At.Equal(first.Freeze.At) || again.Freeze.Reason != "moving" {
+			r.Errorf("a second freeze gave %+v and %v", again, err)
 		}
-		state, err := client.State(t.Context())
-		return state.Owner, err
-	}
-	serve(t, &Server{Controller: &holder{}, Owner: "another Pod's"}, privateScope(t)+"1")
-	if _, err := ownerAt(""); !errors.Is(err, ErrNotRunning) {
-		t.Errorf("with none in scope: %v", err)
-	}
-	stopBlue := serve(t, &Server{Controller: &holder{}, Owner: "blue"}, scope+"1")
-	serve(t, &Server{Controller: &holder{}, Owner: "green"}, scope+"2")
-	if _, err := ownerAt(""); err == nil || errors.Is(err, ErrNotRunning) || !strings.Contains(err.Error(), `--control-socket=2 (owner id "green")`) {
-		t.Errorf("with two: %v", err)
-	}
-	if owner, err := ownerAt("1"); owner != "blue" {
-		t.Errorf("by name: %q, %v", owner, err)
-	}
-	stopBlue()
-	if _, err := ownerAt("1"); !errors.Is(err, ErrNotRunning) {
-		t.Errorf("by the name of one that has stopped: %v", err)
-	}
-	if owner, err := ownerAt(""); owner != "green" {
-		t.Errorf("with one left: %q, %v", owner, err)
-	}
+		_, err = client.Unfreeze(r.Context())
+		r.Must(err)
+		r.Sleep(5 * time.Second)
+		r.WantRecords(www + " A 300 192.0.2.1")
+	})
 }
 
-func TestOtherUsers(t *testing.T) {
-	scope, me := privateScope(t), os.Geteuid()
-	serve(t, &Server{Controller: &holder{}}, scope+"mine")
-	if _, err := find(t.Context(), scope, "", me+1); !errors.Is(err, errOtherUser) {
-		t.Errorf("a client of another user: %v", err)
-	}
-	stop, err := (&Server{Controller: &holder{}}).listen(t.Context(), scope+"theirs", me+1)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer stop()
-	if _, err := newClient(scope, "theirs", me).Freeze(t.Context()); (err == nil) != (me == 0) {
-		t.Errorf("user %d freezing another user's controller: %v", me, err)
-	}
+func TestHistoryRestoreAndRelease(t *testing.T) {
+	everyWay(t, func(r *rig.Rig, client *Client) {
+		names := []endpoint.Name{www}
+		r.Service("web", www, "192.0.2.1")
+		r.Sleep(time.Minute)
+		r.Service("web", www, "192.0.2.2")
+		r.Sleep(time.Minute)
+		history, err := client.History(r.Context(), state.Query{Names: names})
+		if err != nil || len(history.Entries) != 2 || history.InMemory {
+			r.Fatalf("got %+v and %v", history, err)
+		}
+
+		_, err = client.Restore(r.Context(), Restore{Names: names, Zones: []string{"example.org"}, Apply: true})
+		wantError(r, err, "--zone", "example.org")
+		result, err := client.Restore(r.Context(), Restore{Names: names, Zones: []string{"/hostedzone/Z1"}, Apply: true})
+		if err != nil || !result.Names[0].Written {
+			r.Fatalf("got %+v and %v", result, err)
+		}
+		r.WantRecords(www + " A 300 192.0.2.1")
+
+		waiting, err := client.State(r.Context())
+		if err != nil || !slices.Equal(waiting.Held[0].Pinned, names) {
+			r.Fatalf("got %+v and %v", waiting, err)
+		}
+		release := Release{Zone: waiting.Held[0].Zone, Names: names}
+		if n, _ := client.Release(r.Context(), release); n != 0 {
+			r.Error("a pin was released that nobody had named")
+		}
+		release.Named = true
+		_, err = client.Release(r.Context(), release)
+		r.Must(err)
+		r.Sleep(5 * time.Second)
+		r.WantRecords(www + " A 300 192.0.2.2")
+	})
+}
+
+func TestExplain(t *testing.T) {
+	everyWay(t, func(r *rig.Rig, client *Client) {
+		if answer, err := client.Explain(r.Context(), "*.example.com"); string(answer) != `"*.example.com"` {
+			r.Errorf("got %s and %v", answer, err)
+		}
+		_, err := client.send(r.Context(), request{Command: "novelty"})
+		wantError(r, err, `does not know the command "novelty"`)
+	})
+}
+
+func TestWithNoLeader(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		store := r.KeepState()
+		laptop := Remote{Store: store}.Client()
+		if _, err := laptop.History(r.Context(), state.Query{}); !errors.Is(err, ErrNotInUse) {
+			r.Errorf("the history of a controller that has stored nothing: %v", err)
+		}
+		r.Service("web", www, "192.0.2.1")
+		_, crash := lead(r, store)
+		r.Sleep(time.Minute)
+		crash()
+
+		writes := store.Writes()
+		if history, err := laptop.History(r.Context(), state.Query{}); len(history.Entries) != 1 || store.Writes() != writes {
+			r.Errorf("got %+v and %v, with %d writes", history, err, store.Writes()-writes)
+		}
+		_, err := laptop.State(r.Context())
+		wantError(r, err, "no leader took the command")
+		result, err := laptop.Freeze(r.Context(), "moving")
+		if err != nil || !result.Stored || result.Unconfirmed == "" {
+			r.Errorf("got %+v and %v", result, err)
+		}
+
+		r.Service("web", www, "192.0.2.2")
+		lead(r, store)
+		r.Sleep(time.Hour)
+		r.WantRecords(www + " A 300 192.0.2.1")
+	})
+}
+
+func TestAFreezeThatBindsNobodyFails(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		_, err := Remote{Store: &state.Memory{}}.Client().Freeze(r.Context(), "")
+		wantError(r, err, "may have no effect", "kubectl exec")
+
+		store := r.KeepState()
+		store.Fail(errors.New("etcd is down"))
+		_, err = Remote{Store: store}.Client().Freeze(r.Context(), "")
+		wantError(r, err, "is not stored", "etcd is down")
+	})
+}
+
+func TestUnfreezeDoesNotEndTheFlag(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		r.Options.Frozen = true
+		store := r.KeepState()
+		lead(r, store)
+		_, err := Remote{Store: store}.Client().Unfreeze(r.Context())
+		wantError(r, err, "--freeze")
+	})
+}
+
+func TestAStandbyWithNoStoreHasAFreezeOfItsOwn(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		store := r.KeepState()
+		store.Fail(state.ErrDenied)
+		client, server := standBy(r, store)
+		_, err := client.State(r.Context())
+		wantError(r, err, "standby", "RBAC", "The leader is pod-a:")
+
+		result, err := client.Freeze(r.Context(), "")
+		if err != nil || result.Stored || !result.Replica.Standby || !server.Controller.Status().Frozen {
+			r.Errorf("got %+v and %v", result, err)
+		}
+		if _, err := client.Unfreeze(r.Context()); err != nil || server.Controller.Status().Frozen {
+			r.Errorf("it is still frozen: %v", err)
+		}
+	})
 }

@@ -1,135 +1,212 @@
 package control
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"net"
-	"net/http"
-	"os"
-	"strconv"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/zonekeel/zonekeel/controller"
 	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/ops/mailbox"
+	"github.com/zonekeel/zonekeel/internal/state"
+	"github.com/zonekeel/zonekeel/internal/wait"
 )
 
-const maxRequest = 64 << 20
-
-// Controller is the part of [controller.Controller] that the socket serves.
-type Controller interface {
-	Status() controller.Status
-	Release(zoneID string, names []endpoint.Name) int
-	Freeze()
-	Unfreeze()
-}
+const (
+	// passPatience is how long a command waits for the first pass of a controller that has just begun to lead.
+	passPatience = 15 * time.Second
+	passPoll     = 100 * time.Millisecond
+)
 
 // Server answers for one controller.
 type Server struct {
-	Controller Controller
+	Controller *controller.Controller
 	Owner      string
+	// DryRun says that the controller stores nothing.
+	DryRun bool
 	// Leader returns the Lease's holder. It is nil without leader election.
 	Leader func() string
+	// Store has the stored state, through which a standby reaches the leader. It is nil if the state is off.
+	Store state.Store
 	// Explain returns the JSON that [Client.Explain] hands back.
 	Explain func(name endpoint.Name) ([]byte, error)
 }
 
-// Listen serves on the socket of that name, or of the process's id if it is empty, until stop is called.
-func (s *Server) Listen(ctx context.Context, name string) (stop func(), err error) {
-	scope, err := defaultScope()
-	if err != nil {
-		return nil, err
+// route has a command from the socket carried out, here or by the leader.
+func (s *Server) route(ctx context.Context, r request) (json.RawMessage, error) {
+	if r.Command == ownerCommand {
+		return json.Marshal(s.Owner)
 	}
-	return s.listen(ctx, scope+cmp.Or(name, strconv.Itoa(os.Getpid())), os.Geteuid())
-}
-
-func (s *Server) listen(ctx context.Context, address string, uid int) (stop func(), err error) {
-	if err := prepare(ctx, address); err != nil {
-		return nil, err
+	replica := s.replica()
+	if !replica.Standby {
+		return s.carryOut(ctx, r)
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "unix", address)
-	if err != nil {
-		return nil, err
-	}
-	server := &http.Server{Handler: s.routes(), ReadTimeout: time.Minute}
-	go func() { _ = server.Serve(guard{listener, uid}) }() // Serve returns only when stop is called.
-	return func() {
-		_ = server.Close()
-		_ = listener.Close() // The server may not have begun to use the listener yet.
-	}, nil
-}
-
-// guard hangs up on other users before a byte is read.
-type guard struct {
-	net.Listener
-	uid int
-}
-
-func (g guard) Accept() (net.Conn, error) {
-	for {
-		conn, err := g.Listener.Accept()
-		if err != nil {
-			return nil, err
+	obstacle := "it runs with --state=off"
+	if s.Store != nil {
+		answer, err := Remote{Store: s.Store}.send(ctx, r)
+		silence, isSilence := errors.AsType[*mailbox.Error](err)
+		mayHaveRun := isSilence && silence.MayHaveRun
+		if mayHaveRun || !errors.Is(err, state.ErrDenied) {
+			return answer, err
 		}
-		peer, err := peerUID(conn)
-		if err == nil && mayControl(peer, g.uid) {
-			return conn, nil
-		}
-		_ = conn.Close()
+		obstacle = "its RBAC does not let it use " + s.Store.Describe("*")
 	}
-}
-
-func (s *Server) routes() http.Handler {
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET /state", s.state)
-	mux.HandleFunc("POST /freeze", func(w http.ResponseWriter, r *http.Request) {
-		s.Controller.Freeze()
-		s.state(w, r)
-	})
-	mux.HandleFunc("POST /unfreeze", func(w http.ResponseWriter, r *http.Request) {
+	// With no stored state, each process has a freeze of its own.
+	switch r.Command {
+	case freezeCommand:
+		return handle(ctx, r, func(ctx context.Context, args freezeArgs) (FreezeResult, error) {
+			_ = s.Controller.FreezeFor(ctx, args.Reason) // It can fail only to store the freeze.
+			return FreezeResult{Freeze: s.Controller.Status().Freeze, Replica: replica}, nil
+		})
+	case unfreezeCommand:
 		s.Controller.Unfreeze()
-		s.state(w, r)
-	})
-	mux.HandleFunc("POST /release", s.release)
-	mux.HandleFunc("GET /explain", s.explain)
-	return mux
+		if s.Controller.Status().FrozenByFlag {
+			return nil, errFrozenByFlag
+		}
+		return json.Marshal(FreezeResult{Replica: replica})
+	default:
+		return nil, fmt.Errorf("this replica is a standby, and cannot reach the leader, because %s. %s", obstacle, replica.WhereToAsk())
+	}
 }
 
-func (s *Server) state(w http.ResponseWriter, _ *http.Request) {
-	status := s.Controller.Status()
-	state := State{Owner: s.Owner, Leading: status.Leading, Frozen: status.Frozen, Elected: s.Leader != nil}
-	if state.Elected {
-		state.Leader = s.Leader()
+func (s *Server) replica() Replica {
+	if s.Leader == nil {
+		return Replica{}
 	}
-	for _, zone := range status.Zones {
-		if len(zone.Held) > 0 {
-			state.Held = append(state.Held, Held{Zone: zone.Zone, Names: zone.Held})
+	pod, _, _ := strings.Cut(s.Leader(), "_")
+	return Replica{Elected: true, Standby: !s.Controller.Status().Leading, Leader: pod}
+}
+
+// carryOut has this process's controller carry a command out.
+func (s *Server) carryOut(ctx context.Context, r request) (json.RawMessage, error) {
+	switch r.Command {
+	case stateCommand:
+		return handle(ctx, r, s.state)
+	case releaseCommand:
+		return handle(ctx, r, s.release)
+	case freezeCommand:
+		return handle(ctx, r, s.freeze)
+	case unfreezeCommand:
+		return handle(ctx, r, s.unfreeze)
+	case explainCommand:
+		return handle(ctx, r, s.explain)
+	case historyCommand:
+		return handle(ctx, r, s.history)
+	case restoreCommand:
+		return handle(ctx, r, s.restore)
+	default:
+		return nil, fmt.Errorf("the controller does not know the command %s: use the release that it runs", endpoint.Quote(string(r.Command)))
+	}
+}
+
+// awaitPass returns the status once a pass has ended. Before that, the zones and their holds are not known.
+func (s *Server) awaitPass(ctx context.Context) (controller.Status, error) {
+	ctx, cancel := context.WithTimeout(ctx, passPatience)
+	defer cancel()
+	for {
+		status := s.Controller.Status()
+		if !status.LastPass.Began.IsZero() {
+			return status, nil
+		}
+		if wait.Sleep(ctx, passPoll) != nil {
+			return status, errors.New("the controller has not finished its first pass: try again shortly")
 		}
 	}
-	_ = json.NewEncoder(w).Encode(state) // The client reports a reply that is cut short.
 }
 
-func (s *Server) release(w http.ResponseWriter, r *http.Request) {
-	var held Held
-	if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxRequest)).Decode(&held); err != nil {
-		http.Error(w, "read the names to release: "+err.Error(), http.StatusBadRequest)
-		return
+func (s *Server) state(ctx context.Context, _ none) (State, error) {
+	status, err := s.awaitPass(ctx)
+	if err != nil {
+		return State{}, err
 	}
-	fmt.Fprintln(w, s.Controller.Release(held.Zone.ID, held.Names))
+	answer := State{Frozen: status.Frozen}
+	if status.StateErr != nil {
+		answer.StoreError = status.StateErr.Error()
+	}
+	for _, z := range status.Zones {
+		if len(z.Held)+len(z.Retained)+len(z.Pinned) > 0 {
+			answer.Held = append(answer.Held, Held{Zone: z.Zone, Names: z.Held, Retained: z.Retained, Pinned: z.Pinned})
+		}
+	}
+	return answer, nil
 }
 
-func (s *Server) explain(w http.ResponseWriter, r *http.Request) {
-	name, err := endpoint.ParseName(r.URL.Query().Get("name"))
-	if err != nil {
-		http.Error(w, err.Error(), http.StatusBadRequest)
-		return
+func (s *Server) release(ctx context.Context, r Release) (int, error) {
+	if r.Named {
+		return s.Controller.ReleaseNamed(ctx, r.Zone.ID, r.Names)
 	}
-	answer, err := s.Explain(name)
+	return s.Controller.ReleaseHeld(ctx, r.Zone.ID, r.Names)
+}
+
+func (s *Server) freeze(ctx context.Context, args freezeArgs) (FreezeResult, error) {
+	err := s.Controller.FreezeFor(ctx, args.Reason)
+	return s.freezeResult(), err
+}
+
+func (s *Server) unfreeze(ctx context.Context, _ none) (FreezeResult, error) {
+	err := s.Controller.Resume(ctx)
+	return s.freezeResult(), err
+}
+
+func (s *Server) freezeResult() FreezeResult {
+	status := s.Controller.Status()
+	return FreezeResult{Freeze: status.Freeze, Stored: status.NotStored == nil && !s.DryRun, Replica: s.replica()}
+}
+
+func (s *Server) explain(ctx context.Context, text string) (json.RawMessage, error) {
+	name, err := endpoint.ParseName(text)
 	if err != nil {
-		http.Error(w, err.Error(), http.StatusInternalServerError)
-		return
+		return nil, err
 	}
-	w.Header().Set("Content-Type", "application/json")
-	_, _ = w.Write(answer)
+	_, _ = s.awaitPass(ctx) // If there has been no pass, the explanation says so.
+	return s.Explain(name)
+}
+
+func (s *Server) history(ctx context.Context, q state.Query) (History, error) {
+	excerpt, err := s.Controller.History(ctx, bounded(q))
+	return History{Excerpt: excerpt, InMemory: s.Controller.Status().NotStored != nil}, err
+}
+
+func bounded(q state.Query) state.Query {
+	if q.Limit <= 0 || q.Limit > MostEntries {
+		q.Limit = MostEntries
+	}
+	return q
+}
+
+func (s *Server) restore(ctx context.Context, r Restore) (Restoration, error) {
+	status, err := s.awaitPass(ctx)
+	if err != nil {
+		return Restoration{}, err
+	}
+	zoneIDs, err := idsOf(r.Zones, status.Zones)
+	if err != nil {
+		return Restoration{}, err
+	}
+	result, err := s.Controller.Restore(ctx, controller.RestoreRequest{Names: r.Names, Since: r.Since, ZoneIDs: zoneIDs, Apply: r.Apply})
+	if err != nil && len(result.Names) > 0 {
+		return Restoration{Restoration: result, Error: err.Error()}, nil
+	}
+	return Restoration{Restoration: result}, err
+}
+
+// idsOf returns the ids of the zones that a person has named.
+func idsOf(texts []string, zones []controller.ZoneStatus) ([]string, error) {
+	var ids []string
+	for _, text := range texts {
+		isNamed := func(z controller.ZoneStatus) bool { return NamesZone(text, z.Zone) }
+		if !slices.ContainsFunc(zones, isNamed) {
+			return nil, fmt.Errorf("--zone: the controller has no hosted zone with the name or id %s", endpoint.Quote(text))
+		}
+		for _, z := range zones {
+			if isNamed(z) {
+				ids = append(ids, z.ID)
+			}
+		}
+	}
+	return ids, nil
 }

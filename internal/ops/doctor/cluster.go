@@ -109,9 +109,7 @@ func (e *exam) rbac(ctx context.Context) []Finding {
 
 // reviewAll returns a finding for each group of permissions of which some are missing.
 func (e *exam) reviewAll(ctx context.Context) ([]Finding, error) {
-	config := rest.CopyConfig(e.Cluster)
-	config.QPS = -1 // The reviews are few and are sent one at a time, so they need no rate limit.
-	client, err := dynamic.NewForConfig(config)
+	client, err := e.reviewer()
 	needs, invalid := e.needs()
 	if err := errors.Join(err, invalid); err != nil {
 		return nil, err
@@ -133,6 +131,13 @@ func (e *exam) reviewAll(ctx context.Context) ([]Finding, error) {
 		findings[i].Items = append(findings[i].Items, n.describe(missing))
 	}
 	return findings, nil
+}
+
+// reviewer returns a client for access reviews.
+func (e *exam) reviewer() (dynamic.Interface, error) {
+	config := rest.CopyConfig(e.Cluster)
+	config.QPS = -1 // The reviews are few and are sent one at a time, so they need no rate limit.
+	return dynamic.NewForConfig(config)
 }
 
 // missing returns the verbs that are not allowed. Creating an access review stores nothing in the cluster.

@@ -33,6 +33,8 @@ type Patient struct {
 	Events bool
 	// Lease and LeaseNamespace are empty without leader election.
 	Lease, LeaseNamespace string
+	// State is nil if there is no cluster, or if the state is off.
+	State *State
 	// ZoneQuota is the most record sets in a zone.
 	ZoneQuota int
 }
@@ -51,7 +53,7 @@ const (
 
 // Finding is one result of a check. Scripts read its JSON: a field may be added, but none renamed or removed.
 type Finding struct {
-	// Check is one of rbac, sources, credentials, filters, zones, quota, orphans, kept and names.
+	// Check is one of rbac, sources, state, credentials, filters, zones, quota, orphans, kept and names.
 	Check   string   `json:"check"`
 	Level   Level    `json:"level"`
 	Summary string   `json:"summary"`
@@ -82,6 +84,7 @@ func Examine(ctx context.Context, patient *Patient) *Report {
 	r := &Report{}
 	r.add("rbac", e.rbac(ctx)...)
 	r.add("sources", e.sources()...)
+	r.add("state", e.state(ctx)...)
 	if e.Route53 != nil {
 		r.add("credentials", e.credentials()...)
 		r.add("filters", e.filters(ctx)...)

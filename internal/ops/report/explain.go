@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/zonekeel/zonekeel/controller"
 	"github.com/zonekeel/zonekeel/endpoint"
@@ -12,6 +13,8 @@ import (
 // Explanation is all that is known about one name. The control socket carries it as JSON, so every field is exported.
 type Explanation struct {
 	Name string `json:"name"`
+	// Time is that of the answer, by the same clock as each zone's ReadAt.
+	Time time.Time `json:"time"`
 	// OwnerID is empty if there is no registry.
 	OwnerID string  `json:"ownerId"`
 	Claims  []Claim `json:"claims"`
@@ -19,6 +22,8 @@ type Explanation struct {
 	Zones []ZoneContent `json:"zones"`
 	// Verdicts have the problems first. They include the verdicts on a whole object that claims the name.
 	Verdicts []Verdict `json:"verdicts"`
+	// Freeze is null if the writes are not frozen.
+	Freeze *Freeze `json:"freeze"`
 	// Next says what to do.
 	Next     []string  `json:"next"`
 	Warnings []Warning `json:"warnings"`
@@ -43,9 +48,11 @@ type Claim struct {
 type ZoneContent struct {
 	Zone
 	// Read is false if the content is unknown.
-	Read    bool     `json:"read"`
-	Records []Record `json:"records"`
-	Owners  []Owner  `json:"owners"`
+	Read bool `json:"read"`
+	// ReadAt is when the back end last showed, or took, what Records and Owners say.
+	ReadAt  time.Time `json:"readAt,omitzero"`
+	Records []Record  `json:"records"`
+	Owners  []Owner   `json:"owners"`
 	// Planned is the change that has yet to be made, or null.
 	Planned *Change `json:"planned"`
 }
@@ -67,7 +74,9 @@ func Explain(c *controller.Controller, ownerID string, name endpoint.Name) Expla
 	status := c.Status()
 	e := Explanation{
 		Name:     string(name),
+		Time:     time.Now().UTC(),
 		OwnerID:  ownerID,
+		Freeze:   NewFreeze(&status),
 		Claims:   claimsOn(name, &status.Desired),
 		Zones:    []ZoneContent{},
 		Verdicts: []Verdict{},
@@ -133,6 +142,9 @@ func claimsOn(name endpoint.Name, desired *endpoint.Desired) []Claim {
 
 func zoneContent(name endpoint.Name, ownerID string, content *controller.Content, zones []controller.ZoneStatus) ZoneContent {
 	z := ZoneContent{Zone: NewZone(content.Zone), Read: content.Ready, Records: []Record{}, Owners: []Owner{}}
+	if z.Read {
+		z.ReadAt = content.ReadAt.UTC()
+	}
 	for i := range content.NameState.Sets {
 		z.Records = append(z.Records, *newRecord(&content.NameState.Sets[i]))
 	}

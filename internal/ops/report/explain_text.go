@@ -40,6 +40,7 @@ func (e *Explanation) WriteText(w io.Writer, color bool) error {
 	for _, advice := range e.Next {
 		p.Linef(Plain, "  %s", advice)
 	}
+	p.freeze(e.Freeze)
 	p.Warnings(e.Warnings)
 	p.Errors(e.Errors)
 	p.Notes(e.Notes)
@@ -90,6 +91,9 @@ func (e *Explanation) printZone(p *Printer, z ZoneContent) {
 	}
 	if len(z.Records) > 0 && len(z.Owners) == 0 && e.OwnerID != "" {
 		p.Linef(Plain, "  no marker in this zone names an owner")
+	}
+	if !z.ReadAt.IsZero() {
+		p.Linef(Faint, "  as read %s", Ago(e.Time.Sub(z.ReadAt)))
 	}
 	if z.Planned != nil {
 		p.Linef(Plain, "  planned, and not written yet:")

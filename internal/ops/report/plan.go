@@ -19,6 +19,8 @@ type Plan struct {
 	ManifestsOnly bool `json:"manifestsOnly"`
 	// Deployment is the one whose flags were borrowed, or null.
 	Deployment *Deployment `json:"deployment"`
+	// Freeze keeps the plan from being carried out. It is null if the writes are not frozen.
+	Freeze *Freeze `json:"freeze"`
 
 	// Zones are all that are selected, by name.
 	Zones []ZonePlan `json:"zones"`
@@ -38,6 +40,8 @@ type Deployment struct {
 	Image string `json:"image"`
 	// Release is that of external-dns, or empty if the image's tag names none.
 	Release string `json:"release"`
+	// IsZonekeel says that the image is known to be zonekeel's.
+	IsZonekeel bool `json:"-"`
 	// Keep are the flags to add along with the new image, to keep that release's behaviour.
 	Keep  []string `json:"keepFlags"`
 	Notes []string `json:"notes"`
@@ -72,6 +76,7 @@ func NewPlan(status *controller.Status, options *plan.Options) *Plan {
 	p := &Plan{
 		OwnerID:  options.Ownership.OwnerID,
 		Policy:   string(options.Policy),
+		Freeze:   NewFreeze(status),
 		Zones:    []ZonePlan{},
 		Warnings: NewWarnings(status.Desired.Problems),
 		Errors:   Messages(status.Errors),

@@ -64,6 +64,7 @@ func (p *Plan) WriteText(w io.Writer, color bool) error {
 			out.Linef(Faint, "  %d more are filtered; -o json lists them", s.hidden)
 		}
 	}
+	out.freeze(p.Freeze)
 	out.Warnings(p.Warnings)
 	out.Errors(p.Errors)
 	out.Notes(p.allNotes())
@@ -77,6 +78,9 @@ func (p *Plan) WriteMarkdown(w io.Writer) error {
 	out := &Printer{}
 	out.Linef(Plain, "### DNS plan")
 	out.Heading("**" + p.summaryLine() + "**")
+	if p.Freeze != nil {
+		out.block("Writes are frozen", func() { out.Linef(Plain, "! %s", p.Freeze.Notice()) })
+	}
 	for _, note := range p.allNotes() {
 		out.Heading("> " + escapeMarkdown(note))
 	}

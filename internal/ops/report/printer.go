@@ -161,7 +161,7 @@ func SeverityOf(o endpoint.Outcome) Severity {
 	switch o {
 	case endpoint.Published, endpoint.Deleted:
 		return Fine
-	case endpoint.Pending, endpoint.NoTarget, endpoint.Withheld, endpoint.Paused, endpoint.Filtered, endpoint.Deleting:
+	case endpoint.Pending, endpoint.NoTarget, endpoint.Withheld, endpoint.Paused, endpoint.Filtered, endpoint.Deleting, endpoint.Pinned:
 		return Waiting
 	default:
 		return Blocked

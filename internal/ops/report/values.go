@@ -1,5 +1,5 @@
-// Package report turns what a controller knows into the answers of the plan and explain commands,
-// as text, Markdown and JSON.
+// Package report turns what a controller knows into the answers of the commands plan, explain,
+// history and restore, as text, Markdown and JSON.
 //
 // Users' scripts read the JSON, so its types are spelled out here instead of borrowed from the
 // controller. A field may be added, but none renamed or removed. Lists are never null.
@@ -88,14 +88,24 @@ type Edit struct {
 	Adopted bool `json:"adopted,omitempty"`
 }
 
+func newEdit(e endpoint.Edit, object string) Edit {
+	return Edit{Action: e.Action(), Type: string(e.Set().Type), Old: newRecord(e.Old), New: newRecord(e.New), Object: object}
+}
+
+func newRecordEdit(rc *endpoint.RecordChange) Edit {
+	edit := newEdit(rc.Edit, "")
+	if rc.Origin != nil {
+		edit.Object = rc.Origin.Resource
+	}
+	edit.Adopted = rc.Adopted
+	return edit
+}
+
 // NewChange converts a change.
 func NewChange(c endpoint.Change) Change {
 	out := Change{Name: string(c.Name), Action: c.Action(), Edits: []Edit{}, RemovedMarkers: []string{}}
 	for _, rc := range c.Records {
-		out.Edits = append(out.Edits, Edit{
-			Action: rc.Action(), Type: string(rc.Set().Type), Old: newRecord(rc.Old), New: newRecord(rc.New),
-			Object: rc.Origin.Resource, Adopted: rc.Adopted,
-		})
+		out.Edits = append(out.Edits, newRecordEdit(&rc))
 	}
 	for _, m := range c.Drop {
 		out.RemovedMarkers = append(out.RemovedMarkers, string(m.Set.Name))

@@ -8,6 +8,7 @@ import (
 	"github.com/zonekeel/zonekeel/controller"
 	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/internal/ops/report"
+	"github.com/zonekeel/zonekeel/internal/state"
 )
 
 // document is the JSON. Scripts read it: a field may be added, but none renamed or removed.
@@ -19,6 +20,9 @@ type document struct {
 	DryRun  bool      `json:"dryRun"`
 	Leading bool      `json:"leading"`
 	Frozen  bool      `json:"frozen"`
+	// Freeze is there while Frozen is true, and InMemory while the state is not stored.
+	Freeze   *report.Freeze `json:"freeze,omitempty"`
+	InMemory *inMemory      `json:"inMemory,omitempty"`
 
 	LastPass *pass     `json:"lastPass"`
 	LastSync time.Time `json:"lastSync,omitzero"`
@@ -31,6 +35,12 @@ type document struct {
 	// Counts cover all names, whatever the query.
 	Counts []count `json:"verdicts"`
 	Names  names   `json:"names"`
+}
+
+// inMemory says why the state is not stored, and what a restart forgets.
+type inMemory struct {
+	Cause     string `json:"cause"`
+	Forgotten string `json:"forgotten"`
 }
 
 type pass struct {
@@ -49,6 +59,8 @@ type zone struct {
 	Owned      int             `json:"ownedNames"`
 	Withheld   int             `json:"withheldDeletes"`
 	Held       []endpoint.Name `json:"heldDeletes"`
+	Retained   []endpoint.Name `json:"retainedNames"`
+	Pinned     []endpoint.Name `json:"pinnedNames"`
 }
 
 type change struct {
@@ -72,6 +84,7 @@ func (s *server) describe(q query, now time.Time) *document {
 		DryRun:   s.DryRun,
 		Leading:  status.Leading,
 		Frozen:   status.Frozen,
+		Freeze:   report.NewFreeze(&status),
 		LastSync: status.LastSync.UTC(),
 		Errors:   report.Messages(status.Errors),
 		Budgets:  []Budget{},
@@ -79,6 +92,9 @@ func (s *server) describe(q query, now time.Time) *document {
 		Recent:   []change{},
 		Counts:   countOutcomes(status.Verdicts),
 		Names:    q.choose(&status),
+	}
+	if status.NotStored != nil {
+		doc.InMemory = &inMemory{Cause: status.NotStored.Error(), Forgotten: state.Forgotten}
 	}
 	if p := status.LastPass; !p.Began.IsZero() {
 		doc.LastPass = &pass{Began: p.Began.UTC(), Seconds: p.Duration.Seconds(), Changes: p.Changes, Failed: p.Err != nil}
@@ -96,8 +112,14 @@ func describeZones(statuses []controller.ZoneStatus) []zone {
 	zones := make([]zone, 0, len(statuses))
 	for _, s := range statuses {
 		z := zone{
-			Zone: report.NewZone(s.Zone), Read: s.Ready, RecordSets: s.RecordCount,
-			Owned: s.Owned, Withheld: s.Withheld, Held: append([]endpoint.Name{}, s.Held...),
+			Zone:       report.NewZone(s.Zone),
+			Read:       s.Ready,
+			RecordSets: s.RecordCount,
+			Owned:      s.Owned,
+			Withheld:   s.Withheld,
+			Held:       append([]endpoint.Name{}, s.Held...),
+			Retained:   append([]endpoint.Name{}, s.Retained...),
+			Pinned:     append([]endpoint.Name{}, s.Pinned...),
 		}
 		if s.Ready {
 			z.RecordSets = s.Sets

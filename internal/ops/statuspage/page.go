@@ -89,45 +89,34 @@ func (p page) ErrorRows() folded[string] { return fold(p.Errors, shownErrors) }
 
 // Ago says how long ago a time was, roughly.
 func (p page) Ago(t time.Time) string {
-	age := p.Time.Sub(t)
-	switch {
-	case t.IsZero():
+	if t.IsZero() {
 		return "never"
-	case age < time.Second:
-		return "just now"
-	case age < 2*time.Minute:
-		return fmt.Sprintf("%d s ago", age/time.Second)
-	case age < 2*time.Hour:
-		return fmt.Sprintf("%d min ago", age/time.Minute)
-	case age < 48*time.Hour:
-		return fmt.Sprintf("%d h ago", age/time.Hour)
-	default:
-		return fmt.Sprintf("%d days ago", age/(24*time.Hour))
 	}
+	return report.Ago(p.Time.Sub(t))
 }
 
-type state struct {
+type condition struct {
 	Text     string
 	Severity report.Severity
 }
 
 // State sums up the controller in a word or two.
-func (p page) State() state {
+func (p page) State() condition {
 	switch {
 	case len(p.Errors) > 0:
-		return state{"Failing", report.Blocked}
+		return condition{"Failing", report.Blocked}
 	case p.Frozen:
-		return state{"Frozen", report.Blocked}
+		return condition{"Frozen", report.Blocked}
 	case !p.Leading:
-		return state{"Standing by", report.Waiting}
+		return condition{"Standing by", report.Waiting}
 	case p.HeldDeletes() > 0:
-		return state{"Deletes held", report.Blocked}
+		return condition{"Deletes held", report.Blocked}
 	case p.DryRun:
-		return state{"Dry run", report.Waiting}
+		return condition{"Dry run", report.Waiting}
 	case p.LastSync.IsZero():
-		return state{"Starting", report.Waiting}
+		return condition{"Starting", report.Waiting}
 	default:
-		return state{"Running", report.Fine}
+		return condition{"Running", report.Fine}
 	}
 }
 
@@ -135,6 +124,24 @@ func (p page) HeldDeletes() int {
 	n := 0
 	for _, z := range p.Zones {
 		n += len(z.Held)
+	}
+	return n
+}
+
+// Pinned counts the names that have been restored.
+func (p page) Pinned() int {
+	n := 0
+	for _, z := range p.Zones {
+		n += len(z.Pinned)
+	}
+	return n
+}
+
+// Retained counts the names that have outlived their objects.
+func (p page) Retained() int {
+	n := 0
+	for _, z := range p.Zones {
+		n += len(z.Retained)
 	}
 	return n
 }

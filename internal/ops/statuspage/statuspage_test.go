@@ -12,6 +12,7 @@ import (
 
 	"github.com/zonekeel/zonekeel/controller"
 	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/state"
 	"github.com/zonekeel/zonekeel/internal/testing/rig"
 	"github.com/zonekeel/zonekeel/provider"
 )
@@ -25,7 +26,11 @@ func busy(n int) http.Handler {
 	origin := &endpoint.Origin{Resource: markup}
 	status := controller.Status{
 		Leading: true, Frozen: true, Errors: []error{errors.New(markup)},
-		Zones: []controller.ZoneStatus{{ZoneStatus: provider.ZoneStatus{Zone: zone, Err: errors.New(markup)}, Held: []endpoint.Name{markup}}},
+		Freeze: state.Freeze{At: time.Now(), Reason: markup}, NotStored: errors.New(markup),
+		Zones: []controller.ZoneStatus{{
+			ZoneStatus: provider.ZoneStatus{Zone: zone, Err: errors.New(markup)},
+			Held:       []endpoint.Name{markup}, Pinned: []endpoint.Name{markup}, Retained: []endpoint.Name{markup},
+		}},
 		Recent: []controller.ZoneChange{{Zone: zone, At: time.Now(), Change: endpoint.Change{Name: markup, Records: []endpoint.RecordChange{
 			{Origin: origin, Edit: endpoint.Edit{New: &endpoint.RecordSet{Type: endpoint.TXT, Values: []string{markup}}}},
 		}}}},
@@ -101,6 +106,7 @@ func TestUsersTextIsEscaped(t *testing.T) {
 		t.Errorf("markup in the page:\n%s", page)
 	}
 	wantParts(t, w.Body.String(), "Over quota &#34;&gt;&lt;b", "Failing", "Writes are frozen", "1 delete held", "42%")
+	wantParts(t, w.Body.String(), "Frozen since", "1 name pinned", "1 name retained", "only in memory")
 	wantParts(t, w.Header().Get("Content-Security-Policy"), "default-src 'none'")
 }
 
@@ -135,6 +141,32 @@ func TestFollowsAController(t *testing.T) {
 		r.Sleep(time.Minute)
 		wantParts(t, request(h, "GET", "/").Body.String(), "12 deletes held", "zonekeel release", "Held 12")
 		wantParts(t, request(h, "GET", "/status.json").Body.String(), `"leading": true`, `"lastSync": "`, `"ownedNames": 12`, `"heldDeletes": [`, `"recentChanges": [`)
+	})
+}
+
+func TestSaysWhatARestartForgets(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		forgets := func() bool {
+			page := request(New(Options{Status: r.Controller.Status}), "GET", "/").Body.String()
+			return strings.Contains(page, "A restart or a change of leader forgets")
+		}
+		store := r.KeepState()
+		stop := r.Start()
+		if forgets() {
+			t.Error("a stored state is called forgotten")
+		}
+		stop(nil)
+
+		store.Fail(state.ErrDenied)
+		go r.Build(r.Context()).Standby(r.Context())
+		r.Sleep(time.Second)
+		if !forgets() {
+			t.Error("a standby that is denied the store does not say so")
+		}
+		r.Start()
+		if !forgets() {
+			t.Error("a leader that is denied the store does not say so")
+		}
 	})
 }
 
