@@ -22,7 +22,7 @@ import (
 	"github.com/zonekeel/zonekeel/internal/testing/kubetest"
 )
 
-// place is a namespace of the real API server that one test has to itself.
+// place is a namespace of the real API server that one test has to itself. Its methods are about the document "state".
 type place struct {
 	*testing.T
 	cluster   *kubetest.Cluster
@@ -67,26 +67,26 @@ func (p *place) open(config *rest.Config) *Store {
 	return store
 }
 
-func (p *place) get(name string) state.Document {
+func (p *place) get() state.Document {
 	p.Helper()
-	d, err := p.store.Get(p.Context(), name)
+	d, err := p.store.Get(p.Context(), "state")
 	p.must(err)
 	return d
 }
 
 // put returns the document with its new revision.
-func (p *place) put(name string, d state.Document) state.Document {
+func (p *place) put(d state.Document) state.Document {
 	p.Helper()
 	var err error
-	d.Revision, err = p.store.Put(p.Context(), name, d)
+	d.Revision, err = p.store.Put(p.Context(), "state", d)
 	p.must(err)
 	return d
 }
 
-func (p *place) wantStored(name string, want state.Document) {
+func (p *place) wantStored(want state.Document) {
 	p.Helper()
-	if diff := cmp.Diff(want, p.get(name)); diff != "" {
-		p.Errorf("the document %s (-want +got):\n%s", name, diff)
+	if diff := cmp.Diff(want, p.get()); diff != "" {
+		p.Errorf("the document (-want +got):\n%s", diff)
 	}
 }
 
@@ -111,11 +111,11 @@ func (p *place) configMaps() []corev1.ConfigMap {
 }
 
 func roundTrip(p *place) {
-	p.wantStored("state", state.Document{})
-	first := p.put("state", state.Document{Header: `{"version":1}`, Body: []byte{0, 0xff, 0x1f, 0x8b}})
-	p.wantStored("state", first)
-	second := p.put("state", state.Document{Revision: first.Revision, Header: `{"reason":"größer"}`})
-	p.wantStored("state", second)
+	p.wantStored(state.Document{})
+	first := p.put(state.Document{Header: `{"version":1}`, Body: []byte{0, 0xff, 0x1f, 0x8b}})
+	p.wantStored(first)
+	second := p.put(state.Document{Revision: first.Revision, Header: `{"reason":"größer"}`})
+	p.wantStored(second)
 
 	// Argo CD and Helm take an object for their own by a label or an annotation, and the garbage collector by its owner.
 	object := p.configMaps()[0]
@@ -132,24 +132,24 @@ func roundTrip(p *place) {
 }
 
 func conditionalWrites(p *place) {
-	first := p.put("state", state.Document{Header: "first"})
-	second := p.put("state", state.Document{Revision: first.Revision, Header: "second"})
+	first := p.put(state.Document{Header: "first"})
+	second := p.put(state.Document{Revision: first.Revision, Header: "second"})
 
 	_, err := p.store.Put(p.Context(), "state", state.Document{Header: "a second create"})
 	p.wantError("a second create", err, state.ErrConflict)
 	_, err = p.store.Put(p.Context(), "state", first)
 	p.wantError("an outdated update", err, state.ErrConflict)
-	p.wantStored("state", second)
+	p.wantStored(second)
 
 	p.must(p.store.request("DELETE").Name("dns-state").Do(p.Context()).Error())
 	_, err = p.store.Put(p.Context(), "state", second)
 	p.wantError("an update after a delete", err, state.ErrConflict)
-	p.wantStored("state", state.Document{})
+	p.wantStored(state.Document{})
 
-	again := p.put("state", state.Document{Header: "made again"})
+	again := p.put(state.Document{Header: "made again"})
 	_, err = p.store.Put(p.Context(), "state", second)
 	p.wantError("an update of an earlier ConfigMap of that name", err, state.ErrConflict)
-	p.wantStored("state", again)
+	p.wantStored(again)
 }
 
 func rivalWriters(p *place) {
@@ -165,7 +165,7 @@ func rivalWriters(p *place) {
 		})
 	}
 	running.Wait()
-	if got := p.get("state").Header; got != strconv.Itoa(writers*turns) {
+	if got := p.get().Header; got != strconv.Itoa(writers*turns) {
 		p.Errorf("the count is %s, want %d", got, writers*turns)
 	}
 }
@@ -205,7 +205,7 @@ func denial(p *place) {
 	_, err = account.Put(p.Context(), "state", state.Document{Header: "new"})
 	p.wantError("a create", err, state.ErrDenied)
 
-	stored := p.put("state", state.Document{Header: "first"})
+	stored := p.put(state.Document{Header: "first"})
 	p.cluster.Apply(p.T, fmt.Sprintf(readOnly, p.namespace))
 	child.Eventually(p.T, func() error {
 		_, err := account.Get(p.Context(), "state")
@@ -213,20 +213,20 @@ func denial(p *place) {
 	})
 	_, err = account.Put(p.Context(), "state", state.Document{Revision: stored.Revision, Header: "second"})
 	p.wantError("an update", err, state.ErrDenied)
-	p.wantStored("state", stored)
+	p.wantStored(stored)
 }
 
 func missingNamespace(p *place) {
 	p.namespace = "not-created"
 	p.store = p.open(p.cluster.Config)
-	p.wantStored("state", state.Document{})
+	p.wantStored(state.Document{})
 	_, err := p.store.Put(p.Context(), "state", state.Document{Header: "new"})
 	p.wantError("a create", err, state.ErrDenied)
 }
 
 // A failure must pass neither for an empty state nor for a denial, after which a controller may go on without the store.
 func brokenLink(p *place) {
-	stored := p.put("state", state.Document{Header: "first"})
+	stored := p.put(state.Document{Header: "first"})
 	proxy := p.cluster.Proxy(p.T, p.cluster.Config)
 	store := p.open(proxy.Config)
 	for name, fault := range map[string]kubetest.Fault{
@@ -249,8 +249,8 @@ func notFoundPage(w http.ResponseWriter, r *http.Request, _ <-chan struct{}) boo
 
 func sizeLimit(p *place) {
 	// A document may take up to 1 MB, and a ConfigMap 1 MiB.
-	largest := p.put("state", state.Document{Header: strings.Repeat("h", 1000), Body: make([]byte, 999_000)})
+	largest := p.put(state.Document{Header: strings.Repeat("h", 1000), Body: make([]byte, 999_000)})
 	_, err := p.store.Put(p.Context(), "state", state.Document{Revision: largest.Revision, Header: "h", Body: make([]byte, 1<<20)})
 	p.wantError("a write that is too large", err, nil)
-	p.wantStored("state", largest)
+	p.wantStored(largest)
 }

@@ -101,7 +101,7 @@ func TestHoldAndFreezeOutlastTheLeader(t *testing.T) {
 
 func TestWithoutAccessToConfigMapsTheStateIsInMemory(t *testing.T) {
 	s := newScene(t)
-	manifest, held := fleet("web", 20)
+	manifest, held := fleet("shop", 20)
 	s.apply(role("$NS", "list, watch"), manifest, service("old", "old.example.com", "192.0.2.9"))
 	dns := s.account()
 	dns.awaitAccess("$NS", true)
@@ -166,6 +166,7 @@ func TestUnusableStateHoldsOnlyDeletes(t *testing.T) {
 			s.awaitRecords(old, www)
 			p.awaitLog("verdict=Held", "old.example.com", "ConfigMap $NS/"+defaultStateName+"-"+tc.document, tc.cause)
 			p.awaitMetric(1, "zonekeel_state_failing")
+			p.awaitReady()
 			p.awaitPasses()
 			s.wantRecords(old, www)
 			stored, err := s.store(defaultStateName).Get(t.Context(), tc.document)
