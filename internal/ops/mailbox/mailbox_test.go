@@ -112,17 +112,12 @@ func (e *echo) runsOf(request string) []time.Time {
 	return e.runs[request]
 }
 
-func lead(t *testing.T, s mailbox.Store, handle func(context.Context, []byte) []byte) (stop func()) {
-	ctx, cancel := context.WithCancel(t.Context())
+// lead runs a leader until the test ends.
+func lead(t *testing.T, s mailbox.Store, handle func(context.Context, []byte) []byte) {
 	server := &mailbox.Server{Store: s, Handle: handle, Leads: func() error { return nil }}
 	var running sync.WaitGroup
-	running.Go(func() { _ = server.Run(ctx) })
-	stop = func() {
-		cancel()
-		running.Wait()
-	}
-	t.Cleanup(stop)
-	return stop
+	running.Go(func() { _ = server.Run(t.Context()) })
+	t.Cleanup(running.Wait)
 }
 
 func noise(size int) []byte {

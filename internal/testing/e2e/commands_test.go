@@ -99,14 +99,14 @@ func TestCommandsReachTheLeader(t *testing.T) {
 
 func TestReadOnlyCommandsShowTheStateAndWriteNothing(t *testing.T) {
 	s := newScene(t)
-	manifest, _ := fleet("web", 15)
+	manifest, _ := fleet("app", 15)
 	s.apply(manifest)
 	p := s.start(s.deploy("--state-name=blue")...)
 	p.awaitVerdicts(15, "Published")
 	s.delete(manifest)
 	p.awaitMetric(15, "zonekeel_held_deletes")
 	// The two deletes that are left would not trip the guard.
-	manifest, _ = fleet("web", 13)
+	manifest, _ = fleet("app", 13)
 	s.apply(manifest)
 	p.awaitMetric(2, "zonekeel_held_deletes")
 	p.command(0, "freeze", "--reason=moving")
@@ -114,10 +114,10 @@ func TestReadOnlyCommandsShowTheStateAndWriteNothing(t *testing.T) {
 
 	before := s.configMapVersions()
 	s.aws.ResetCounts()
-	s.wantText(s.fromLaptop(0, "plan"), "Held: web14.example.com", "2 held", "(moving)")
-	s.wantText(s.fromLaptop(0, "explain", "web14.example.com"), "Held", "(moving)")
+	s.wantText(s.fromLaptop(0, "plan"), "Held: app14.example.com", "2 held", "(moving)")
+	s.wantText(s.fromLaptop(0, "explain", "app14.example.com"), "Held", "(moving)")
 	s.wantText(s.fromLaptop(0, "doctor"), "The state is stored in ConfigMap $NS/blue-*", "(moving)")
-	s.wantText(s.fromLaptop(0, "history", "web14.example.com"), "create web14.example.com")
+	s.wantText(s.fromLaptop(0, "history", "app14.example.com"), "create app14.example.com")
 	s.wantNoWrites()
 	if after := s.configMapVersions(); !maps.Equal(before, after) {
 		t.Errorf("the ConfigMaps went from %v to %v", before, after)
