@@ -62,7 +62,7 @@ func (h *historian) query(now time.Time) (state.Query, error) {
 		return state.Query{}, err
 	}
 	since, err := parseSince(h.since, now)
-	return state.Query{Names: names, Object: strings.ToLower(h.object), Since: since, Limit: h.limit}, err
+	return state.Query{Names: names, Object: h.object, Since: since, Limit: h.limit}, err
 }
 
 const sinceHelp = "a duration such as 10m or 7d, or a time such as 2030-01-02T15:04:05Z."

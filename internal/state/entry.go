@@ -2,6 +2,7 @@ package state
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/zonekeel/zonekeel/endpoint"
@@ -82,9 +83,11 @@ func NewEntry(zone endpoint.Zone, write *endpoint.Write) Entry {
 func (e *Entry) ChangesRecords() bool { return e.Action != endpoint.Mark }
 
 // Concerns reports whether the object was behind one of the edits, or held one of the old records.
+// Case does not count, because some kinds have capitals in their markers and others do not.
 func (e *Entry) Concerns(object string) bool {
 	return slices.ContainsFunc(e.Records, func(r Record) bool {
-		return r.Object == object || r.OldMarker != nil && r.OldMarker.Holder == object
+		wasHolder := r.OldMarker != nil && strings.EqualFold(r.OldMarker.Holder, object)
+		return wasHolder || strings.EqualFold(r.Object, object)
 	})
 }
 

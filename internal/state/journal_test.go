@@ -39,7 +39,7 @@ func TestReadJournal(t *testing.T) {
 	}{
 		"all":       {several, Query{}, []string{"1 a written", "2 b written", "3 a written"}},
 		"by name":   {several, Query{Names: []endpoint.Name{"a"}}, []string{"1 a written", "3 a written"}},
-		"by object": {several, Query{Object: "service/default/b"}, []string{"2 b written"}},
+		"by object": {several, Query{Object: "Service/default/b"}, []string{"2 b written"}},
 		"since":     {several, Query{Since: start.Add(2 * time.Second)}, []string{"2 b written", "3 a written"}},
 		"a limit":   {several, Query{Limit: 1}, []string{"3 a written"}},
 		"repeats":   {slices.Concat(several, several), Query{}, []string{"1 a written", "2 b written", "3 a written"}},
