@@ -29,6 +29,9 @@ type header struct {
 	// SHA256 is the checksum of the body.
 	SHA256 string `json:"sha256,omitempty"`
 
+	// Reserved is set in a document that [Reserve] has made, and that holds nothing yet.
+	Reserved bool `json:"reserved,omitempty"`
+
 	// Freeze is set in the document "freeze", while writes are frozen.
 	Freeze *Freeze `json:"freeze,omitempty"`
 

@@ -30,6 +30,9 @@ func (f Freeze) Again(reason string, now time.Time) Freeze {
 // ReadFreeze returns the stored freeze and its revision, which is "" if none has ever been stored.
 func ReadFreeze(ctx context.Context, store Store) (Freeze, string, error) {
 	d, err := get(ctx, store, freezeName)
+	if err == nil && d.Reserved {
+		return Freeze{}, "", nil
+	}
 	if err != nil || d.Freeze == nil {
 		return Freeze{}, d.revision, err
 	}

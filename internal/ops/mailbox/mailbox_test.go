@@ -131,8 +131,8 @@ func TestAnIdleLeaderWritesNothing(t *testing.T) {
 		s := &store{}
 		lead(t, s, new(echo).handle)
 		time.Sleep(time.Hour)
-		if s.writes > 0 {
-			t.Errorf("%d writes", s.writes)
+		if s.writes != 2 {
+			t.Errorf("%d writes, want only the two that create the documents", s.writes)
 		}
 	})
 }

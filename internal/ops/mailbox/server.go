@@ -33,7 +33,8 @@ type Store interface {
 	Watch(ctx context.Context, name string, changed func()) error
 }
 
-// Server is the leader's side of the mailbox. While no letter comes it writes nothing.
+// Server is the leader's side of the mailbox. It creates the documents that a client writes, and then
+// writes nothing while no letter comes.
 type Server struct {
 	Store Store
 	// Handle carries a request out, and returns the answer. Several calls may run at once.
@@ -59,6 +60,10 @@ func (s *Server) Run(ctx context.Context) error {
 		d, err := read(ctx, s.Store)
 		if errors.Is(err, state.ErrDenied) {
 			return err
+		}
+		if err == nil && (isFirstRead || d.revision == "") && s.Leads() == nil {
+			// A store that fails is reported by the controller, and a client may create the documents itself.
+			_ = state.Reserve(ctx, s.Store)
 		}
 		for id, l := range d.Letters {
 			// What an earlier leader has left is ours to finish. Later on, such a letter is that of
