@@ -79,7 +79,7 @@ func TestRBACInNamespaces(t *testing.T) {
 		"get,update leases.coordination.k8s.io in zonekeel",
 		"create configmaps in zonekeel",
 		"get,update configmaps in zonekeel",
-		"list,watch configmaps in zonekeel",
+		"watch configmaps in zonekeel",
 		"list,watch gateways.gateway.networking.k8s.io in edge",
 		"list,watch httproutes.gateway.networking.k8s.io in shop",
 		"list,watch httproutes.gateway.networking.k8s.io in blog",

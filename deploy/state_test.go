@@ -28,7 +28,7 @@ func stateRules(name string) []rbacv1.PolicyRule {
 	return []rbacv1.PolicyRule{
 		configMapRule([]string{"create"}, name),
 		configMapRule([]string{"get", "update"}, name, state.Names()...),
-		configMapRule([]string{"list", "watch"}, name, state.CommandsName),
+		configMapRule([]string{"watch"}, name, state.CommandsName),
 	}
 }
 

@@ -145,7 +145,7 @@ rules:
   - apiGroups: [""]
     resources: [configmaps]
     resourceNames: ["zonekeel-commands"]
-    verbs: [list, watch]
+    verbs: [watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -53,5 +53,5 @@ After helm upgrade --reuse-values the key state may be missing, so it has defaul
 - apiGroups: [""]
   resources: [configmaps]
   resourceNames: [{{ print . "-commands" | quote }}]
-  verbs: [list, watch]
+  verbs: [watch]
 {{- end }}

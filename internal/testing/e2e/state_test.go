@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/zonekeel/zonekeel/internal/ops/report"
 	"github.com/zonekeel/zonekeel/internal/state"
 	"github.com/zonekeel/zonekeel/internal/state/configmap"
 	"github.com/zonekeel/zonekeel/internal/testing/child"
@@ -69,7 +71,7 @@ func TestHoldAndFreezeOutlastTheLeader(t *testing.T) {
 	// The ten that are left would not trip the guard by themselves.
 	s.apply(manifests[5:10]...)
 	leader.awaitMetric(10, "zonekeel_held_deletes")
-	leader.command(0, "freeze")
+	leader.command(0, "freeze", "--reason=incident 42")
 	freeze, _, err := state.ReadFreeze(t.Context(), s.store("zonekeel"))
 	s.must(err)
 	leader.Kill()
@@ -80,7 +82,11 @@ func TestHoldAndFreezeOutlastTheLeader(t *testing.T) {
 	standby.awaitMetric(1, "zonekeel_leader")
 	standby.awaitMetric(10, "zonekeel_held_deletes")
 	standby.awaitMetric(1, "zonekeel_frozen")
-	standby.awaitLog("frozen=true", freeze.At.Format(time.RFC3339))
+	var status struct{ Freeze report.Freeze }
+	s.must(json.Unmarshal([]byte(standby.page("/status.json")), &status))
+	if got := status.Freeze; !got.Since.Equal(freeze.At) || got.Reason != "incident 42" {
+		t.Errorf("the new leader has the freeze %+v, and the old one stored %+v", got, freeze)
+	}
 	standby.awaitPasses()
 	s.wantNoWrites()
 
@@ -115,6 +121,7 @@ func TestWithoutAccessToConfigMapsTheStateIsInMemory(t *testing.T) {
 	s.wantText(p.command(0, "release"), "Released 20 of 20")
 	s.awaitZone()
 	p.awaitReady()
+	s.wantText(p.page("/"), "A restart or a change of leader forgets")
 	p.stop()
 	p.wantLines(1, state.Forgotten)
 	p.wantLines(0, "level=error")
@@ -124,7 +131,7 @@ const grantConfigMaps = `
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: {name: state, namespace: $NS}
-rules: [{apiGroups: [""], resources: [configmaps], verbs: [create, get, update, list, watch]}]
+rules: [{apiGroups: [""], resources: [configmaps], verbs: [create, get, update, watch]}]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
