@@ -20,13 +20,10 @@ const (
 // bulkWorld is about numbers. It has one cluster with dozens of names in a zone of several pages,
 // mass deletes, the deletion guard and its releases, and a name that is too large for one batch.
 // Its records are judged as those of a [trafficWorld].
-type bulkWorld struct {
-	*trafficWorld
-	guards map[*process]*guard
-}
+type bulkWorld struct{ *trafficWorld }
 
 func newBulkWorld(w *world) *bulkWorld {
-	return &bulkWorld{trafficWorld: newTrafficWorld(w), guards: map[*process]*guard{}}
+	return &bulkWorld{trafficWorld: newTrafficWorld(w)}
 }
 
 func (w *bulkWorld) setUp(d dice) {
@@ -35,6 +32,9 @@ func (w *bulkWorld) setUp(d dice) {
 		w.rules.Unguarded = []endpoint.Domain{{Name: unguarded}}
 	}
 	w.logf("the guard is at %d%%, and leaves out %v", w.rules.MaxDeletePercent, w.rules.Unguarded)
+	if d.chance(0.2) {
+		w.limitDeletes(pick(d, 5, 12))
+	}
 	z := w.addZone(emulator.ZoneConfig{ID: "BULK", Name: "example.com"})
 	c := w.addCluster("blue")
 	for range 15 + d.IntN(35) {
@@ -122,7 +122,7 @@ func (w *bulkWorld) editByHand(d dice) {
 
 func (w *bulkWorld) step(d dice) {
 	c := w.clusters[0]
-	w.guardOf(c.process).noteHold()
+	c.guard().noteHold()
 	switch n := d.IntN(100); {
 	case n < 30:
 		w.deleteMany(d, c)
@@ -183,7 +183,7 @@ func (w *bulkWorld) updateMany(d dice, c *cluster) {
 // release is an operator who approves the deletes of a share of the names whose objects are gone.
 func (w *bulkWorld) release(share float64, d dice) {
 	p := w.clusters[0].process
-	g := w.guardOf(p)
+	g := p.guard()
 	truth := p.past[len(p.past)-1]
 	names := slices.DeleteFunc(g.owned(w.state), func(name endpoint.Name) bool {
 		abandoned := slices.ContainsFunc(w.state[0].entries(name), func(e entry) bool {
@@ -204,7 +204,7 @@ func (w *bulkWorld) release(share float64, d dice) {
 
 func (w *bulkWorld) judge(c *commit) {
 	w.trafficWorld.judge(c)
-	w.guardOf(c.process).check(c)
+	c.guard().check(c)
 	if !slices.Contains(c.changedNames(), giant) {
 		return
 	}
@@ -217,7 +217,7 @@ func (w *bulkWorld) judge(c *commit) {
 // unsettled has the operator release what is left, but only if the guard can have had cause to hold it.
 func (w *bulkWorld) unsettled() string {
 	complaint := w.trafficWorld.unsettled()
-	if complaint != "" && w.guardOf(w.clusters[0].process).mayHaveTripped() {
+	if complaint != "" && w.clusters[0].guard().mayHaveTripped() {
 		w.release(1, w.dice)
 	}
 	return complaint

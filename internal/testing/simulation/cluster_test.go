@@ -26,6 +26,18 @@ type cluster struct {
 	// stall is set while the watches are stale and do not say so.
 	stall   *stall
 	process *process
+	// lives are all its processes, and allViews all that their sources have answered.
+	lives    []*process
+	allViews []*view
+	// store is nil if each process keeps its state in memory.
+	store *store
+	// batches are those that Route 53 has accepted from the cluster.
+	batches []*batch
+	freeze  freeze
+	// latestGuard is for [cluster.guard].
+	latestGuard *guard
+	// lastFrozen is when the latest order to unfreeze was answered.
+	lastFrozen time.Time
 	// throttledUntil ends a spell in which Route 53 throttles every write.
 	throttledUntil time.Time
 	// lanes give each kind of request its own dice, whatever the order of concurrent requests.
@@ -42,6 +54,7 @@ type wish struct {
 func (w *world) addCluster(owner string) *cluster {
 	c := &cluster{world: w, owner: owner, ownership: w.rules.Ownership, lanes: map[string]*lane{}, laneSeed: w.dice.Uint64()}
 	c.ownership.OwnerID = owner
+	c.addStore(w.dice, 0.7)
 	w.clusters = append(w.clusters, c)
 	return c
 }

@@ -35,17 +35,17 @@ func (w *world) requested(r emulator.Request) emulator.Fault {
 	return w.serving.fault
 }
 
-func (w *world) committed(batch emulator.Commit) {
+func (w *world) committed(made emulator.Commit) {
 	p := w.serving.by
-	c := &commit{process: p, zone: batch.Zone.ID(), changes: batch.Changes, before: w.state, recent: p.recentViews()}
-	w.reload(batch.Zone, p)
+	c := &commit{process: p, zone: made.Zone.ID(), changes: made.Changes, before: w.state, recent: p.recentViews()}
+	w.reload(made.Zone, p)
 	c.after, c.read = w.state, []state{c.before}
 	for _, z := range w.zones {
-		if z == batch.Zone || z.Name() != batch.Zone.Name() {
+		if z == made.Zone || z.Name() != made.Zone.Name() {
 			c.read = append(c.read, p.statesSince(p.busySince, z.ID())...)
 		}
 	}
-	for _, change := range batch.Changes {
+	for _, change := range made.Changes {
 		w.logf("\t%s", change)
 	}
 	if len(c.recent) == 0 {
@@ -53,6 +53,9 @@ func (w *world) committed(batch emulator.Commit) {
 		return
 	}
 	w.scenario.judge(c)
+	c.checkJournalledAhead()
+	w.serving.made = &batch{commit: c, at: time.Now(), changeID: made.ChangeID}
+	p.batches = append(p.batches, w.serving.made)
 	// What the writer has written it remembers, but that is no read.
 	p.listings = append(p.listings, listing{zone: c.zone, state: c.after})
 }

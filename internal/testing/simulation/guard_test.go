@@ -13,24 +13,27 @@ const (
 	guardFloor  = 10
 )
 
-// guard is what the deletion guard must do during one life of a controller. Where the moment of a
-// plan is in doubt, it counts too few deletes and too many names, so that it demands only what is sure.
+// guard is what the deletion guard must do: during one life of a controller or, if there is a store, during
+// all of them. Where the moment of a plan is in doubt, it counts too few deletes and too many names, so
+// that it demands only what is sure.
 type guard struct {
 	*process
 	// Each map says when that last happened to a name.
 	deleted, released, held map[endpoint.Name]time.Time
-	// fewestOwned is the fewest names that the cluster has owned, deletes of this life aside.
+	// fewestOwned is the fewest names that the cluster has owned, its deletes aside.
 	fewestOwned int
 }
 
-func (w *bulkWorld) guardOf(p *process) *guard {
-	if w.guards[p] == nil {
-		w.guards[p] = &guard{
-			process: p, fewestOwned: len(w.names),
-			deleted: map[endpoint.Name]time.Time{}, released: map[endpoint.Name]time.Time{}, held: map[endpoint.Name]time.Time{},
+// guard returns that of the cluster's current process.
+func (c *cluster) guard() *guard {
+	if c.latestGuard == nil || c.store == nil && c.latestGuard.process != c.process {
+		c.latestGuard = &guard{
+			fewestOwned: len(c.names),
+			deleted:     map[endpoint.Name]time.Time{}, released: map[endpoint.Name]time.Time{}, held: map[endpoint.Name]time.Time{},
 		}
 	}
-	return w.guards[p]
+	c.latestGuard.process = c.process
+	return c.latestGuard
 }
 
 func (g *guard) guards(name endpoint.Name) bool {
@@ -39,7 +42,7 @@ func (g *guard) guards(name endpoint.Name) bool {
 
 // owned returns the cluster's names in a state.
 func (g *guard) owned(s state) []endpoint.Name {
-	return slices.DeleteFunc(slices.Clone(g.names), func(name endpoint.Name) bool { return len(s[0].named[name]) == 0 })
+	return slices.DeleteFunc(slices.Clone(g.names), func(name endpoint.Name) bool { return !s[0].owns(g.owner, name) })
 }
 
 // lists reports whether an object in the view has the name, or an outage may hide one that has.
@@ -56,7 +59,7 @@ func (g *guard) pending(views ...*view) []endpoint.Name {
 
 // listedSince reports whether the process may have seen the name wanted since a time.
 func (g *guard) listedSince(name endpoint.Name, t time.Time) bool {
-	return slices.ContainsFunc(g.views, func(v *view) bool { return !v.at.Before(t) && v.lists(name) })
+	return slices.ContainsFunc(g.rememberedViews(), func(v *view) bool { return !v.at.Before(t) && v.lists(name) })
 }
 
 // counts reports whether a delete of the name is the guard's business.
@@ -86,7 +89,18 @@ func (g *guard) tripped(views ...*view) bool {
 			owned++
 		}
 	}
-	return deletes > guardFloor && deletes*100 > g.rules.MaxDeletePercent*owned && g.rules.MaxDeletePercent < 100
+	return g.tooMany(deletes, owned)
+}
+
+// limitDeletes is --max-deletes.
+func (w *world) limitDeletes(most int) {
+	w.rules.MaxDeletes = &most
+	w.logf("the guard lets %d names go", most)
+}
+
+func (w *world) tooMany(deletes, owned int) bool {
+	overShare := deletes > guardFloor && deletes*100 > w.rules.MaxDeletePercent*owned && w.rules.MaxDeletePercent < 100
+	return overShare || w.rules.MaxDeletes != nil && deletes > *w.rules.MaxDeletes
 }
 
 // noteHold records a hold if the controller has had some seconds of peace in which to find it.
@@ -97,7 +111,7 @@ func (g *guard) noteHold() {
 	}
 	// The latest view has been planned if an earlier one said the same.
 	v := g.views[len(g.views)-1]
-	if v.at.After(peace) || !g.tripped(v) {
+	if v.at.After(peace) || !g.tripped(v) || g.store != nil && !g.hasStored(v.at) {
 		return
 	}
 	g.tally["holds of the guard"]++
@@ -133,7 +147,7 @@ func (g *guard) mayHaveTripped() bool {
 	unwanted := 0
 	for _, name := range g.names {
 		existed := len(g.state[0].named[name]) > 0 || !g.deleted[name].IsZero()
-		missed := slices.ContainsFunc(g.views, func(v *view) bool {
+		missed := slices.ContainsFunc(g.rememberedViews(), func(v *view) bool {
 			return !slices.ContainsFunc(v.objects, func(o object) bool { return o.hosts[0] == name })
 		})
 		if existed && (missed || name == giant) && g.guards(name) { // the giant may lose some of its sets
@@ -141,5 +155,5 @@ func (g *guard) mayHaveTripped() bool {
 		}
 	}
 	owned := min(g.fewestOwned, len(g.owned(g.state)))
-	return unwanted > guardFloor && unwanted*100 > g.rules.MaxDeletePercent*owned && g.rules.MaxDeletePercent < 100
+	return g.tooMany(unwanted, owned)
 }

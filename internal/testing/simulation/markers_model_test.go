@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/plan"
@@ -163,7 +164,7 @@ func (s *site) complaint() string {
 		switch birth := s.births[keyOf(s.zone.ID(), r)]; {
 		case s.anyHolder(r, s.stuck):
 		case s.zone.shieldsZeroWeights(r, func(other *endpoint.RecordSet) bool { return !carries(other) || justified(s.speakers, other) }):
-		case birth.by == nil && birth.at.After(s.process.started) && s.process.sawBefore(s.zone.ID(), r, birth.at) && !s.anyHolder(r, s.speaks):
+		case birth.by == nil && s.remembersBefore(r, birth.at) && !s.anyHolder(r, s.speaks):
 			// What a person restores is taken for a second writer's, and held.
 		case !justified(s.speakers, r):
 			return fmt.Sprint("no object asks for ", r)
@@ -172,6 +173,11 @@ func (s *site) complaint() string {
 		}
 	}
 	return ""
+}
+
+// remembersBefore reports whether the controller may remember having read the record before a time.
+func (s *site) remembersBefore(r *endpoint.RecordSet, t time.Time) bool {
+	return slices.ContainsFunc(s.process.remembered(), func(p *process) bool { return t.After(p.started) && p.sawBefore(s.zone.ID(), r, t) })
 }
 
 // withheld reports whether the record would be deleted under the policy sync. That a beaten rival

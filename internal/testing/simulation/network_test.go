@@ -57,6 +57,7 @@ type lane struct {
 type served struct {
 	by    *process
 	fault emulator.Fault
+	made  *batch
 }
 
 func (c *cluster) laneOf(r *http.Request) *lane {
@@ -106,6 +107,9 @@ func (p *process) RoundTrip(r *http.Request) (*http.Response, error) {
 		if l.writes && p.leaseLost {
 			p.failf("lease: %s sent a write without its Lease", p.owner)
 		}
+		if l.writes {
+			p.checkNotFrozen()
+		}
 		there, back = l.upTo(longestTrip), l.upTo(longestTrip)
 		switch m {
 		case hang:
@@ -119,17 +123,21 @@ func (p *process) RoundTrip(r *http.Request) (*http.Response, error) {
 	if err := wait.Sleep(r.Context(), there); err != nil {
 		return nil, err
 	}
-	response, err := p.deliver(r, l, m)
+	response, made, err := p.deliver(r, l, m)
 	if err == nil {
 		err = wait.Sleep(r.Context(), back)
 	}
 	if err != nil {
 		return nil, err
 	}
+	if made != nil {
+		p.locked(func() { made.answered = true })
+	}
 	return response, nil
 }
 
-func (p *process) deliver(r *http.Request, l *lane, m mishap) (*http.Response, error) {
+// deliver also returns the batch, if the request has made one.
+func (p *process) deliver(r *http.Request, l *lane, m mishap) (*http.Response, *batch, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.calm {
@@ -139,7 +147,7 @@ func (p *process) deliver(r *http.Request, l *lane, m mishap) (*http.Response, e
 		p.crash(l.dice, "before "+l.name)
 	}
 	if p.dead || p.violation != "" {
-		return nil, io.ErrClosedPipe
+		return nil, nil, io.ErrClosedPipe
 	}
 	if !p.calm && l.zone != "" && l.chance(p.meddleRate) {
 		p.meddle(l.dice)
@@ -150,7 +158,7 @@ func (p *process) deliver(r *http.Request, l *lane, m mishap) (*http.Response, e
 		r = withPageSize(r, 4+l.IntN(5))
 	}
 	p.count(r, l, m)
-	p.serving = served{p, m.fault()}
+	p.serving = served{by: p, fault: m.fault()}
 	response, err := p.server.RoundTrip(r)
 	switch {
 	case err != nil:
@@ -162,9 +170,9 @@ func (p *process) deliver(r *http.Request, l *lane, m mishap) (*http.Response, e
 	}
 	if m == crashAfter {
 		p.crash(l.dice, "after "+l.name)
-		return nil, io.ErrClosedPipe
+		return nil, nil, io.ErrClosedPipe
 	}
-	return response, err
+	return response, p.serving.made, err
 }
 
 // meddle changes something between two pages, or between a read and its write.

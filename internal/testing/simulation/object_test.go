@@ -237,6 +237,7 @@ func (o object) describe() (desired endpoint.Desired) {
 // view is one answer of a cluster's source.
 type view struct {
 	at      time.Time
+	by      *process
 	objects []object
 	// outages are the kinds whose watch is broken.
 	outages []string

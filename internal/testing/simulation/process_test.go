@@ -35,6 +35,9 @@ type process struct {
 	dead       bool
 	// leaseLost says that another process may be the leader by now.
 	leaseLost bool
+	// frozen says that the process has answered an order to freeze, and has had none to unfreeze since.
+	frozen bool
+	contact
 
 	provenAt  time.Time
 	proofDice dice
@@ -52,8 +55,8 @@ type process struct {
 	sentWrites, reportedWrites int
 	// losses says when each name last passed, wholly or in part, from the cluster to others.
 	losses map[place]time.Time
-	// calls counts the provider calls and proofs for which something waits. They have followed each other with
-	// no pause since busySince, so the pass behind any write in flight began no earlier.
+	// calls counts the provider calls, proofs and requests to the store for which something may wait. They have
+	// followed each other with no pause since busySince, so the pass behind any write in flight began no earlier.
 	calls               int
 	busySince, lastCall time.Time
 }
@@ -77,7 +80,12 @@ func (c *cluster) start(after time.Duration) {
 	p.foreignEdits = map[place]time.Time{}
 	p.losses = map[place]time.Time{}
 	p.proofDice = newDice(c.laneSeed, uint64(len(c.processes)))
+	p.contact = contact{firstRead: map[string]time.Time{}, failedReads: map[string]int{}, failingSince: map[string]time.Time{}}
 	c.process = p
+	c.lives = append(c.lives, p)
+	if c.freeze.promised {
+		c.tally["restarts during a freeze"]++
+	}
 	c.processes = append(c.processes, p)
 	if err := p.wire(); err != nil {
 		c.failf("cannot start a controller: %v", err)
@@ -87,6 +95,12 @@ func (c *cluster) start(after time.Duration) {
 		if wait.Sleep(ctx, after) == nil {
 			p.controller.Run(ctx)
 		}
+		c.locked(func() {
+			if !p.dead { // It has been shut down in good order.
+				c.stop()
+				c.start(p.proofDice.upTo(time.Second))
+			}
+		})
 	})
 }
 
@@ -107,6 +121,10 @@ func (p *process) wire() error {
 	opts.MayWrite = p.mayWrite
 	opts.Plan = p.rules
 	opts.Plan.Ownership = p.ownership
+	if p.store != nil {
+		opts.State = storeClient{p}
+		opts.StateRequired = p.store.required
+	}
 	accounts := []provider.Provider{watched{backEnd.Accounts()[0], p}}
 	layers, err := stack.New(p, accounts, stack.Options{Registry: p.naming.options(p.owner), Controller: opts})
 	if err != nil {
@@ -127,6 +145,9 @@ func (p *process) observe(news controller.News) {
 		}
 	}
 	p.checkReported(news.Written)
+	if !p.calm && !p.dead && p.proofDice.chance(p.faultRate/20) {
+		p.crash(p.proofDice, "after a pass or a write")
+	}
 	p.tally["passes and writes"]++
 	if p.tally["passes and writes"] > 2*maxRequests {
 		p.failf("settling: %s makes pass after pass", p.owner)
@@ -178,6 +199,7 @@ func (p *process) mayWrite() error {
 // loseLease lets the process run on for a while without its Lease, as one does that was suspended.
 func (c *cluster) loseLease(d dice) {
 	p := c.process
+	p.noteStored()
 	p.leaseLost = true
 	c.logf("%s loses its Lease", c.owner)
 	c.changeObject(d)
@@ -188,7 +210,15 @@ func (c *cluster) loseLease(d dice) {
 	})
 }
 
+// shutDown is SIGTERM. The next process starts when this one has ended.
+func (c *cluster) shutDown() {
+	c.logf("%s is shut down", c.owner)
+	c.tally["shutdowns"]++
+	c.process.abort(context.Canceled)
+}
+
 func (c *cluster) stop() {
+	c.process.noteStored()
 	c.process.dead = true
 	c.process.abort(provider.ErrAbort)
 }

@@ -86,8 +86,8 @@ func (c *commit) staysWithout(holder string, r *endpoint.RecordSet) bool {
 // unwantedFor returns the longest that the writer can have seen the record's object not asking for it.
 func (c *commit) unwantedFor(holder string, r *endpoint.RecordSet) time.Duration {
 	since := time.Now()
-	for _, v := range slices.Backward(c.views) {
-		if c.after.wants(v, c.zone, holder, r) && v.idle && v.at.Before(c.recent[0].at) {
+	for _, v := range slices.Backward(c.rememberedViews()) {
+		if c.after.wants(v, c.zone, holder, r) && c.mustRemember(v) && v.at.Before(c.recent[0].at) {
 			break
 		}
 		since = v.at

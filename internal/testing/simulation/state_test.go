@@ -68,6 +68,7 @@ func (w *world) reload(z *emulator.Zone, by *process) {
 			w.births[keyOf(z.ID(), set)] = birth{time.Now(), by}
 		}
 	}
+	w.edits = append(w.edits, zoneEdit{time.Now(), z.ID(), by})
 	w.state = slices.Clone(w.state)
 	w.state[index] = c
 }

@@ -261,19 +261,22 @@ func (s *outcome) holdsOwn(o object) bool {
 // lostWhileTaking reports whether an object asked to take the name while the process could still
 // believe that it held it. Such a name is not traded back and forth.
 func (s *outcome) lostWhileTaking() bool {
-	p := s.process
-	lost, ok := p.losses[place{s.zone.ID(), s.name}]
-	noticed := p.readAfter(s.zone.ID(), lost).Add(5 * time.Minute) // a write in flight may put off the next plan
-	return ok && slices.ContainsFunc(p.views, func(v *view) bool {
-		return v.at.Before(noticed) && slices.ContainsFunc(v.objects, func(o object) bool { return o.takeFrom != "" && slices.Contains(o.hosts, s.name) })
+	takes := func(o object) bool { return o.takeFrom != "" && slices.Contains(o.hosts, s.name) }
+	return slices.ContainsFunc(s.process.remembered(), func(p *process) bool {
+		lost, ok := p.losses[place{s.zone.ID(), s.name}]
+		noticed := p.readAfter(s.zone.ID(), lost).Add(5 * time.Minute) // a write in flight may put off the next plan
+		return ok && slices.ContainsFunc(p.rememberedViews(), func(v *view) bool { return v.at.Before(noticed) && slices.ContainsFunc(v.objects, takes) })
 	})
 }
 
 // sawTakenBack reports whether the process has read that the name was taken back from its cluster.
 // It goes by that even if the marker loses its label.
 func (s *outcome) sawTakenBack() bool {
-	return slices.ContainsFunc(s.process.statesSince(time.Time{}, s.zone.ID()), func(seen state) bool {
+	shows := func(seen state) bool {
 		return slices.ContainsFunc(seen.zone(s.zone.ID()).entries(s.name), func(e entry) bool { return e.takenBackFrom == s.owner })
+	}
+	return slices.ContainsFunc(s.process.remembered(), func(p *process) bool {
+		return slices.ContainsFunc(p.statesSince(time.Time{}, s.zone.ID()), shows)
 	})
 }
 

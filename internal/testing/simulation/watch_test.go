@@ -96,7 +96,11 @@ func (p *process) Endpoints(ctx context.Context) (endpoint.Desired, error) {
 	defer p.mu.Unlock()
 	v := p.view()
 	v.idle = p.idle()
+	v.by = p
 	p.views = append(p.views, v)
+	if !p.dead {
+		p.allViews = append(p.allViews, v)
+	}
 	return v.desired(p.described), ctx.Err()
 }
 

@@ -25,6 +25,8 @@ const (
 	// settleRounds is how many intervals the zones may take to settle. A refused name can back off
 	// for one, and each owner may need one to see what the other did.
 	settleRounds = 4
+	// storeRounds is how many more the store may take, since the last deletes have to leave the guard's window.
+	storeRounds = 2
 )
 
 // scenario is one kind of world: what happens there, and what the manual says must come of it.
@@ -71,12 +73,13 @@ type world struct {
 	state   state
 	markers map[string]label
 	births  map[recordKey]birth
+	edits   []zoneEdit
 	// asked has every wish that a source has ever reported.
 	asked map[wish]bool
 	// protected lift the protections, and dropped put back the records that a hand dropped.
 	protected, dropped []func()
-	// calm says that the faults have stopped.
-	calm bool
+	// calm says that the faults have stopped, and over that the controllers have too.
+	calm, over bool
 	// serving is the request that the emulator has in hand.
 	serving   served
 	trace     []line
@@ -151,6 +154,7 @@ func (w *world) run() {
 func (w *world) finish() {
 	w.locked(func() {
 		w.calm = true
+		w.over = true
 		for _, c := range w.clusters {
 			c.stop()
 		}
@@ -178,7 +182,13 @@ func (w *world) randomPause() time.Duration {
 // commonStep makes one of the things happen that can happen in every kind of world.
 func (w *world) commonStep(d dice) {
 	c := pick(d, w.clusters...)
-	switch n := d.IntN(100); {
+	switch n := d.IntN(116); {
+	case n >= 110:
+		c.spoilStore(d)
+	case n >= 103, c.freeze.possible && n < 20:
+		c.toggleFreeze(d)
+	case n >= 100:
+		c.shutDown()
 	case n < 54:
 		c.changeObject(d)
 	case n < 58:
@@ -208,6 +218,8 @@ func (w *world) stopFaults() {
 		lift()
 	}
 	for _, c := range w.clusters {
+		c.mendStore()
+		c.thaw()
 		if len(c.outages) > 0 || c.stall != nil {
 			c.outages, c.stall = nil, nil
 			c.notify()
@@ -218,36 +230,47 @@ func (w *world) stopFaults() {
 // settle checks that the zones reach the wanted state in bounded time, and that a pass then writes nothing.
 func (w *world) settle() {
 	var complaint string
-	for range settleRounds {
+	rounds := settleRounds
+	for round := 0; round < rounds; round++ {
 		// Each round ends clear of an audit, and of the delays that the audit may start.
 		var wait time.Duration
 		w.locked(func() { wait = w.untilAudited() })
 		if !w.sleep(wait) {
 			return
 		}
-		var writes int
+		var writes, storeWrites int
 		w.locked(func() {
-			complaint, writes = w.scenario.unsettled(), w.tally["writes"]
+			complaint = w.scenario.unsettled()
+			writes, storeWrites = w.tally["writes"], w.tally["writes to the store"]
 			if complaint == "" {
 				w.forcePass()
 			}
+			wait = pick(w.dice, deleteDelay, deleteDelay, deleteDelay, interval) + 5*time.Second
 		})
 		if complaint != "" {
 			continue
 		}
-		if !w.sleep(deleteDelay + 5*time.Second) {
+		if !w.sleep(wait) {
 			return
 		}
 		w.locked(func() {
-			if w.tally["writes"] > writes {
+			switch {
+			case w.tally["writes"] > writes:
 				complaint = "a pass still writes although the zones are as wanted"
+			case w.tally["writes to the store"] > storeWrites:
+				complaint = "a controller still writes to its store although the zones are as wanted"
+				rounds = settleRounds + storeRounds
+			default:
+				for _, c := range w.clusters {
+					c.checkJournal()
+				}
 			}
 		})
 		if complaint == "" {
 			return
 		}
 	}
-	w.locked(func() { w.failf("settling: %d intervals after the faults stopped, %s", settleRounds, complaint) })
+	w.locked(func() { w.failf("settling: %d intervals after the faults stopped, %s", rounds, complaint) })
 }
 
 // untilAudited returns the time by which every controller has made its next audit and acted on it.
