@@ -19,11 +19,11 @@ func (c *Controller) Freeze() { _ = c.FreezeFor(context.Background(), "") }
 // FreezeFor is [Controller.Freeze] with a reason. It returns when the freeze is stored. After an
 // error this process is frozen all the same, and goes on trying to store that.
 func (c *Controller) FreezeFor(ctx context.Context, reason string) error {
-	c.freezer.order(func(f state.Freeze) state.Freeze { return f.Again(reason, time.Now()) })
+	order := c.freezer.order(func(f state.Freeze) state.Freeze { return f.Again(reason, time.Now()) })
 	ticket := c.keeper.note()
 	c.freezer.stopWrites()
 	c.schedule.passNow()
-	if err := c.keeper.await(ctx, ticket); err != nil && c.keeper.freezeIsUnstored() {
+	if err := c.keeper.await(ctx, ticket); err != nil && c.keeper.latestRound().orders < order {
 		return fmt.Errorf("this process is frozen, but a restart would end that: %w", err)
 	}
 	return nil
@@ -34,10 +34,10 @@ func (c *Controller) Unfreeze() { _ = c.Resume(context.Background()) }
 
 // Resume is [Controller.Unfreeze]. It fails if that could not be stored, or if [Options.Frozen] keeps the writes frozen.
 func (c *Controller) Resume(ctx context.Context) error {
-	c.freezer.order(func(state.Freeze) state.Freeze { return state.Freeze{} })
+	order := c.freezer.order(func(state.Freeze) state.Freeze { return state.Freeze{} })
 	ticket := c.keeper.note()
 	c.schedule.passNow()
-	if err := c.keeper.await(ctx, ticket); err != nil && c.keeper.freezeIsUnstored() {
+	if err := c.keeper.await(ctx, ticket); err != nil && c.keeper.latestRound().orders < order {
 		return fmt.Errorf("this process is no longer frozen, but after a restart it would be: %w", err)
 	}
 	if c.opts.Frozen {
@@ -95,12 +95,13 @@ func (f *freezer) why() string {
 	}
 }
 
-// order carries out a person's order.
-func (f *freezer) order(next func(state.Freeze) state.Freeze) {
+// order carries out a person's order, and returns its number.
+func (f *freezer) order(next func(state.Freeze) state.Freeze) int {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.orders++
 	f.set(next(f.freeze))
+	return f.orders
 }
 
 // takeStored takes in a freeze that was read after so many orders. A later order outweighs it.

@@ -203,7 +203,7 @@ func (j *journal) settle(zoneID string, records *endpoint.ZoneState, next []endp
 	}
 	entries := len(j.unstored)
 	for name, writes := range j.open[zoneID] {
-		wasMade := func(w *openWrite) bool { return !w.attemptedAt.IsZero() && shows(records, w.entry.Edits()) }
+		wasMade := func(w *openWrite) bool { return !w.attemptedAt.IsZero() && shows(records, telling(&w.entry)) }
 		if i := slices.IndexFunc(writes, wasMade); i >= 0 {
 			j.closeAsMade(writes[i], writes[i].attemptedAt)
 		} else if !planned[name] {
@@ -223,6 +223,14 @@ func (j *journal) forget(zoneID string) {
 func deletes(change endpoint.Change) bool {
 	leaves := func(rc endpoint.RecordChange) bool { return rc.New == nil && !rc.Replaced }
 	return len(change.Records) == 0 || slices.ContainsFunc(change.Records, leaves)
+}
+
+// telling returns the edits that show whether a write was made. A marker that went with its record
+// is left out, because the record's name may be read again, and written again, before the marker's is.
+func telling(e *state.Entry) []endpoint.Edit {
+	return slices.DeleteFunc(e.Edits(), func(edit endpoint.Edit) bool {
+		return edit.New == nil && e.ChangesRecords() && slices.Contains(e.Markers, edit)
+	})
 }
 
 // shows reports whether a zone holds the result of the edits.

@@ -60,6 +60,8 @@ type round struct {
 	err error
 	// freezeErr is the part of err that concerns the freeze.
 	freezeErr error
+	// orders counts the orders to freeze or resume that have been stored.
+	orders int
 	// store is where the state is. notStored says why that is only the memory.
 	store     state.Store
 	notStored error
@@ -95,8 +97,6 @@ func (k *keeper) failure() error {
 	}
 	return nil
 }
-
-func (k *keeper) freezeIsUnstored() bool { return k.latestRound().freezeErr != nil }
 
 // note is called after a change, to have it stored soon.
 func (k *keeper) note() ticket {

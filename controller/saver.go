@@ -69,7 +69,7 @@ func (s *saver) round(ctx context.Context, reread bool) round {
 		s.useMemory(fmt.Errorf("%w: %w", errNoStore, err))
 		return s.round(ctx, reread)
 	}
-	return round{err: err, freezeErr: freezeErr, store: s.store, notStored: s.notStored}
+	return round{err: err, freezeErr: freezeErr, orders: s.orders, store: s.store, notStored: s.notStored}
 }
 
 // mayDoWithout reports whether a failure means that the store was never granted, and is not required.

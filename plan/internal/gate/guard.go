@@ -102,6 +102,13 @@ func listDeletes(
 			deletes[key] = entry
 		}
 	}
+	// A delete that has been made is counted once, even if another record stays under its key.
+	for key, d := range deletes {
+		if d.Planned != "" && !exists(zone.View, key, d.Planned) {
+			d.Planned = ""
+			deletes[key] = d
+		}
+	}
 	return deletes, zone.Previous.Unclaimed.Next(clocks, rules.Now)
 }
 
