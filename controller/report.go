@@ -130,6 +130,9 @@ func describe(change endpoint.Change) []editLine {
 	var lines []editLine
 	for _, record := range change.Records {
 		message := fmt.Sprintf("%s %s %s", record.Action(), change.Name, record.Set().Type)
+		if record.Owner != "" {
+			message += " for owner " + endpoint.Quote(record.Owner)
+		}
 		line := editLine{message: message, object: record.Origin.Resource}
 		if record.Old != nil {
 			line.before = record.Old.Data()

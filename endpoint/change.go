@@ -74,6 +74,9 @@ type RecordChange struct {
 	// Resource and Labels are for the markers of New.
 	Resource string  `json:"-"`
 	Labels   []Label `json:"-"`
+	// Owner, unless it is empty, is the owner that those markers name instead of us. The record is
+	// then left as it is.
+	Owner string `json:"owner,omitempty"`
 	// Markers are those in the zone that are to own New. The registry writes one if there is none.
 	Markers []*Marker `json:"-"`
 	// Adopted says that Old has no owner.

@@ -25,6 +25,8 @@ type Origin struct {
 	Priority int `json:"priority,omitempty"`
 	// TakeFrom is the owner id from which the object asks to take its names.
 	TakeFrom string `json:"takeFrom,omitempty"`
+	// Retain asks that the object's records stay when it no longer asks for them.
+	Retain bool `json:"retain,omitempty"`
 }
 
 // Endpoint is one object's claim on one name, for the records of one type.

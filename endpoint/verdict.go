@@ -70,8 +70,8 @@ var advice = map[Outcome]string{
 	NoZone:       "Check the name's spelling and the zone filters, or create the zone.",
 	Invalid:      "Correct the value that the verdict names.",
 	Conflict:     "Use another name, remove the other claim, or set zonekeel.io/priority in the holder's namespace.",
-	OwnedByOther: "Remove it from that owner's cluster, or move it with zonekeel.io/take-from and --allow-take-from.",
-	Unowned:      "Check --txt-prefix and --txt-suffix. To take the record over, list the name in --adopt.",
+	OwnedByOther: "Leave the name to that owner, or move all of its traffic here with zonekeel.io/take-from and --allow-take-from.",
+	Unowned:      "Check --txt-prefix and --txt-suffix. --adopt-matching takes the record over if it is as asked for, and --adopt overwrites it.",
 	Rejected:     "Check the IAM policy, record protections and quotas. The write is tried again by itself.",
 	Withheld:     "Use --policy=sync once the withheld changes look right.",
 	Held:         "Mend what the verdict names. If the deletion guard holds it, run zonekeel release.",
@@ -91,6 +91,9 @@ type Verdict struct {
 	Origin  *Origin `json:"origin"`
 	Outcome Outcome `json:"outcome"`
 	Detail  string  `json:"detail,omitempty"`
+	// Advice, unless it is empty, takes the place of [Outcome.Advice], which would not help here or
+	// would do harm. Detail says it too.
+	Advice string `json:"-"`
 	// Kept says that a record stays in the zone although no object vouches for its value.
 	Kept bool `json:"kept,omitempty"`
 	// Queued says that a change has been planned for the claim, and has yet to be made.

@@ -2,10 +2,12 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/internal/ownership"
 	"github.com/zonekeel/zonekeel/plan/internal/diff"
+	"github.com/zonekeel/zonekeel/plan/internal/gate"
 	"github.com/zonekeel/zonekeel/plan/internal/verdict"
 )
 
@@ -36,13 +38,14 @@ func planNameSafely(rules nameRules, view *ownership.View, claims ownership.Clai
 	return planName(rules, view, claims)
 }
 
-func changeSafely(p *namePlan, removed map[*ownership.Record]bool) (change endpoint.Change, failures []endpoint.Verdict) {
+func changeSafely(p *namePlan, removals gate.Result) (change endpoint.Change, failures []endpoint.Verdict) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			failures = bugVerdicts(p.decision.Owners.Claims, fmt.Sprint(cause))
 		}
 	}()
-	return diff.Change(p.decision, p.Edits, removed), nil
+	edits := slices.Concat(p.Edits, removals.Marks[p.decision.Owners.Name])
+	return diff.Change(p.decision, edits, removals.Removed), nil
 }
 
 func bugVerdicts(claims ownership.Claims, cause string) []endpoint.Verdict {

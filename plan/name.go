@@ -28,7 +28,11 @@ func planName(rules nameRules, view *ownership.View, claims ownership.Claims) *n
 	candidates := propose.Candidates(owners, rules.around.Aliases, rules.propose)
 	decision := contest.Settle(owners, keeps, candidates, rules.around)
 	difference := diff.Compare(decision, rules.around.CreateOnly)
-	return &namePlan{Result: difference, decision: decision, waiting: waiting, orphans: owners.Orphans()}
+	p := &namePlan{Result: difference, decision: decision, waiting: waiting, orphans: owners.Orphans()}
+	if !rules.around.CreateOnly {
+		p.withdrawals = decision.Withdrawals()
+	}
+	return p
 }
 
 // nameRules are the same for all the names of a zone.
@@ -44,9 +48,10 @@ func newNameRules(all *common, view *ownership.View, previous history.Zone) name
 		backEnd.MaxValues = math.MaxInt
 	}
 	return nameRules{
-		propose: propose.Rules{Aliases: propose.AliasRules(all.Aliases), BackEnd: backEnd},
+		propose: propose.Rules{Aliases: propose.AliasRules(all.Aliases), BackEnd: backEnd, NamespacesApart: all.NoCrossNamespacePools},
 		around: &contest.Surroundings{
 			CreateOnly:      all.Policy == CreateOnly,
+			NamespacesApart: all.NoCrossNamespacePools,
 			Sources:         all.Sources,
 			BackEnd:         backEnd,
 			Unknown:         all.unknown.With(all.grace(previous)),
@@ -67,13 +72,15 @@ type namePlan struct {
 	// waiting has the keys of the grace periods that run at the name.
 	waiting []history.Key
 	orphans []*endpoint.Marker
+	// withdrawals end our requests to take records. The gate lets them through.
+	withdrawals []endpoint.RecordChange
 	// depth is the length of the chain of aliases to names that change. The name is written after those.
 	depth int
 }
 
 // mayChange reports whether the name has edits, or records that are to go.
 func (p *namePlan) mayChange() bool {
-	return len(p.Edits) > 0 || slices.ContainsFunc(p.decision.Records, func(r contest.Record) bool {
+	return len(p.Edits)+len(p.withdrawals) > 0 || slices.ContainsFunc(p.decision.Records, func(r contest.Record) bool {
 		return r.Fate == contest.Replaced || r.Leaving()
 	})
 }
@@ -150,6 +157,7 @@ func (sum *namePlans) forGate(rules nameRules, view *ownership.View, previous hi
 	}
 	for _, p := range sum.changing {
 		zone.Decisions = append(zone.Decisions, p.decision)
+		zone.Withdrawals = append(zone.Withdrawals, p.withdrawals...)
 	}
 	return zone
 }

@@ -28,6 +28,8 @@ type Options struct {
 	Types   []endpoint.Type
 	// NamespaceDomains reserve domains for namespaces. The longest domain that contains a name decides.
 	NamespaceDomains []NamespaceDomain
+	// NoCrossNamespacePools keeps an object from adding its values to a record that is held in another namespace.
+	NoCrossNamespacePools bool
 
 	// Sources settles which of two equal claims holds a new name: that of the source listed first.
 	Sources []string
@@ -46,7 +48,8 @@ type Options struct {
 	MaxDeletes *int
 	// Unguarded are the domains that the guard ignores.
 	Unguarded []endpoint.Domain
-	// IgnoreRetain deletes a record even if its marker says that it is to outlive its object.
+	// IgnoreRetain deletes a record even if its marker says that it is to outlive its object, or
+	// to go back to its former owner.
 	IgnoreRetain bool
 }
 
@@ -64,6 +67,8 @@ type Ownership struct {
 	// name below example.com.
 	Adopt       []endpoint.Name
 	ClusterName string
+	// AdoptMatching is like Adopt, but takes only records that already equal what is asked for.
+	AdoptMatching []endpoint.Name
 }
 
 // Aliases says which host name targets become alias records.

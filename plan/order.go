@@ -61,7 +61,7 @@ func collectChanges(view *ownership.View, changing []*namePlan, removals gate.Re
 	})
 	indexOf := map[endpoint.Name]int{}
 	for _, p := range ordered {
-		change, verdicts := changeSafely(p, removals.Removed)
+		change, verdicts := changeSafely(p, removals)
 		failures = append(failures, verdicts...)
 		if len(change.Records) > 0 {
 			indexOf[change.Name] = len(changes)

@@ -233,6 +233,7 @@ func TestCutoverAndCutback(t *testing.T) {
 		blue.Quiet()
 
 		green.Service("web", www, "192.0.2.2")
+		green.Once()
 		blue.Service("web", www, lb1)
 		blue.Once()
 		blue.Want(alias("A", lb1), alias("AAAA", lb1), "a-www.example.com TXT 300 <blue web>", "aaaa-www.example.com TXT 300 <blue web>")

@@ -201,7 +201,8 @@ func joinEntries(entries []claims.Claim) []claims.Claim {
 }
 
 var reservedLabels = []string{
-	"owner", "resource", endpoint.DualStackLabel, "taken-from", "taken-back-from", "txt-encryption-nonce", "ownedRecord",
+	"owner", "resource", endpoint.DualStackLabel, "taken-from", "taken-back-from", "taken-alone", "retain",
+	"txt-encryption-nonce", "ownedRecord",
 }
 
 // markerLabels returns the labels that can stand in a marker without changing what it says.

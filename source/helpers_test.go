@@ -180,6 +180,7 @@ func describeEndpoint(e *endpoint.Endpoint) string {
 	add(e.Labels != nil, e.Labels)
 	add(e.Origin.Priority != 0, "priority=", e.Origin.Priority)
 	add(e.Origin.TakeFrom != "", "take-from=", e.Origin.TakeFrom)
+	add(e.Origin.Retain, "retain")
 	add(e.Anonymous, "anonymous")
 	add(e.Implied, "implied")
 	add(e.Yields, "yields")

@@ -12,7 +12,7 @@ import (
 // Its answers become warnings, so that no annotation is dropped in silence.
 func (c *catalog) whyUnused(s claimant, key string) string {
 	switch key {
-	case annotation.Priority, annotation.TakeFrom, annotation.ZoneType, annotation.Paused:
+	case annotation.Priority, annotation.TakeFrom, annotation.ZoneType, annotation.Paused, annotation.Retain:
 		return ""
 	}
 	switch s := s.(type) {

@@ -56,6 +56,11 @@ func TestNoAnnotationIsDroppedInSilence(t *testing.T) {
 		if len(plain) == 0 || slices.ContainsFunc(plain, isWarning) {
 			t.Errorf("%s: an ordinary object gives %q", name, plain)
 		}
+		for _, line := range read(strings.TrimPrefix(needed[name]+", zonekeel.io/retain: 'true'", ", ")) {
+			if !strings.Contains(line, " retain") {
+				t.Errorf("%s: with zonekeel.io/retain, an object gives %q", name, line)
+			}
+		}
 		for _, annotation := range annotations {
 			key, _, _ := strings.Cut(annotation, ":")
 			if needed[name] != "" && !strings.HasPrefix(needed[name], key+":") {

@@ -47,6 +47,7 @@ type config struct {
 // rawFlags are the flags that have no field in any package's options. [config.derive] translates them.
 type rawFlags struct {
 	excludeUnschedulable, traefikDisableLegacy bool
+	crossNamespacePools                        bool
 	excludedTypes                              []endpoint.Type
 	aliasZones                                 []aliasZone
 	eventReasons                               []string
@@ -70,7 +71,7 @@ func defaultConfig() *config {
 		state:      stateFlags{mode: stateAuto},
 		logging:    logFlags{level: logrus.InfoLevel, format: "text"},
 		http:       httpFlags{address: ":7979", statusPage: true},
-		raw:        rawFlags{excludeUnschedulable: true, requestTimeout: defaultKubeTimeout},
+		raw:        rawFlags{excludeUnschedulable: true, crossNamespacePools: true, requestTimeout: defaultKubeTimeout},
 	}
 }
 
@@ -111,6 +112,7 @@ func (c *config) derive() error {
 	}
 	c.controller.StateRequired = c.state.mode == stateRequired
 	c.aws.Zones.Domains = rules.Domains
+	rules.NoCrossNamespacePools = !c.raw.crossNamespacePools
 	c.source.Domains = rules.Domains
 	c.source.Namespaces = splitAtCommas(c.source.Namespaces)
 	c.source.Node.IncludeUnschedulable = !c.raw.excludeUnschedulable

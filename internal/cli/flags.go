@@ -157,10 +157,14 @@ func (c *config) ownershipFlags(g *group) {
 		"Take over this owner's names where the cluster wants them. Its other names stay as they are.")
 	list(g, &o.Ownership.Adopt, "adopt=NAME", endpoint.ParseName,
 		"Let this name, or with *.DOMAIN all below it, take over records that have no owner.")
+	list(g, &o.Ownership.AdoptMatching, "adopt-matching=PATTERN", endpoint.ParseName,
+		"Like --adopt, but take over only records that already equal what the object asks for.")
 	g.texts(&o.Ownership.AllowTakeFrom, "allow-take-from=ID",
 		"Owners from which an object may take its names with zonekeel.io/take-from.")
 	list(g, &o.NamespaceDomains, "namespace-domain=NAMESPACE=DOMAIN", parseNamespaceDomain,
 		"Reserve a domain for the namespaces given for it. NAMESPACE may be a glob.")
+	g.toggle(&c.raw.crossNamespacePools, "cross-namespace-pools",
+		"Let an object add its addresses to a name that is held in another namespace, with a warning. --no-cross-namespace-pools forbids it.")
 }
 
 func (c *config) safetyFlags(g *group) {

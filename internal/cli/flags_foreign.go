@@ -35,7 +35,7 @@ func parseRegistry(text string) (bool, error) {
 		return text == "noop", nil
 	case "dynamodb", "crd":
 		return false, fmt.Errorf("the %s registry is not supported: "+
-			"use --registry=txt, and --adopt for the names that have no TXT marker yet", text)
+			"use --registry=txt, and --adopt-matching for the names that have no TXT marker yet", text)
 	case "aws-sd":
 		return false, errors.New("the Cloud Map registry is not supported: " +
 			"keep external-dns for Cloud Map, and use --registry=txt for hosted zones")

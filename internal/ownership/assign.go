@@ -95,7 +95,7 @@ func (o *Owners) markAgain(edits []endpoint.RecordChange, displaced []*Marker) [
 				Edit:     endpoint.Edit{Old: r.Set, New: r.Set},
 				Origin:   o.OriginOf(r.Holder()),
 				Resource: r.Holder(),
-				Labels:   WithTakenAlone(nil, r.Marker.TakenAlone()),
+				Labels:   WithNotes(r.Marker.Labels, r.Marker.Notes()),
 			})
 		}
 	}
@@ -124,6 +124,9 @@ func (o *Owners) isSpent(m *Marker, edits []endpoint.RecordChange) bool {
 		return false
 	}
 	return slices.ContainsFunc(edits, func(rc endpoint.RecordChange) bool {
+		if rc.Owner != "" {
+			return false // The record's owner tidies up for itself.
+		}
 		if m.Ambiguous {
 			// Left behind, it would come to own the other name's record, which may be anybody's.
 			return owns(rc.Old) && !owns(rc.New)

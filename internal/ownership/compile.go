@@ -164,7 +164,7 @@ func withEdit(edits []endpoint.Edit, edit endpoint.Edit) []endpoint.Edit {
 func writeKey(change endpoint.Change, markerEdits []endpoint.Edit) string {
 	var key strings.Builder
 	for _, rc := range change.Records {
-		fmt.Fprintln(&key, rc.Old, rc.New, rc.Resource, rc.Labels)
+		fmt.Fprintln(&key, rc.Old, rc.New, rc.Resource, rc.Labels, rc.Owner)
 		if rc.Origin != nil {
 			// A new object does not inherit the backoff of an old one.
 			fmt.Fprintln(&key, rc.Origin.UID)

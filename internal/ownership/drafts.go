@@ -60,7 +60,7 @@ func (d *drafts) add(form endpoint.MarkerForm, name endpoint.Name, rc endpoint.R
 			set.TTL = other.TTL // Weighted sets share one TTL.
 		}
 	}
-	set.Values = append(slices.Clip(set.Values), d.value(form, rc.New, rc.Resource, labels))
+	set.Values = append(slices.Clip(set.Values), d.value(form, rc, labels))
 	if existing != nil {
 		existing.RecordSet = set
 	} else {

@@ -65,7 +65,7 @@ func FuzzMarkerRoundTrip(f *testing.F) {
 		if own {
 			form, set.Name, set.Routing = endpoint.ZonekeelForm, c.ownName(zone.Name, record), nil
 		}
-		set.Values = []string{c.value(form, record, "service/a/b", []endpoint.Label{{Key: key, Value: value}})}
+		set.Values = []string{c.value(form, endpoint.RecordChange{Edit: endpoint.Edit{New: record}, Resource: "service/a/b"}, []endpoint.Label{{Key: key, Value: value}})}
 		found := c.markers(zone.Name, &set)
 		if len(found) != 1 || found[0].Owner != "prod" || found[0].Resource != "service/a/b" || found[0].SetIdentifier != id || !reads(found[0], name, endpoint.A) {
 			t.Fatalf("%s reads as %+v", &set, found)

@@ -7,42 +7,64 @@ import (
 	"github.com/zonekeel/zonekeel/internal/recordset"
 )
 
-// These labels record how a name changed hands, so that a restart cannot undo that.
+// The keys of the labels that make up [Notes].
 const (
-	// TakenFrom names the owner from which a take-from annotation took the name. It stays for as
-	// long as the annotation does.
-	TakenFrom = "taken-from"
-	// TakenBackFrom takes its place if that owner had taken the name from us. The name then stays with us.
-	TakenBackFrom = "taken-back-from"
-	// takenAlone says that the name was taken over while a twin zone lacked it. Once the record is
-	// ours, nothing else would keep the name out of that zone.
-	takenAlone = "taken-alone"
+	takenFrom     = "taken-from"
+	takenBackFrom = "taken-back-from"
+	takenAlone    = "taken-alone"
+	retain        = "retain"
 )
 
-// retain says that the record stays when no object asks for it any more.
-const retain = "retain"
-
-// Retained reports whether the marker's record stays when no object asks for it any more.
-func (m *Marker) Retained() bool { return endpoint.LabelValue(m.Labels, retain) == "true" }
-
-// Handover returns the marker's [TakenFrom] or [TakenBackFrom] label, or the zero value.
-func (m *Marker) Handover() endpoint.Label {
-	for _, label := range m.Labels {
-		if label.Key == TakenFrom || label.Key == TakenBackFrom {
-			return label
-		}
-	}
-	return endpoint.Label{}
+// Notes are what zonekeel records in a marker's labels, so that no restart can make it forget.
+type Notes struct {
+	// TakenFrom is the owner from which a take-from annotation took the name. It stays for as long as
+	// the annotation does. If the object goes, the name goes back to that owner.
+	TakenFrom string
+	// TakenBackFrom is an owner that had taken the name from us, and may still have the annotation with
+	// which it did. It cannot take the name again until it has withdrawn that request.
+	TakenBackFrom string
+	// TakenAlone says that the name was taken over while a twin zone lacked it. Once the record is
+	// ours, nothing else would keep the name out of that zone.
+	TakenAlone bool
+	// Retain says that the record stays when no object asks for it any more.
+	Retain bool
 }
 
-// TakenAlone reports whether the marker says that its name was taken over while a twin zone lacked it.
-func (m *Marker) TakenAlone() bool { return endpoint.LabelValue(m.Labels, takenAlone) != "" }
+// Notes returns the marker's notes. A nil marker has none.
+func (m *Marker) Notes() Notes {
+	if m == nil {
+		return Notes{}
+	}
+	return NotesIn(m.Labels)
+}
 
-// WithTakenAlone returns the labels with or without the one that [Marker.TakenAlone] reads.
-func WithTakenAlone(labels []endpoint.Label, alone bool) []endpoint.Label {
-	labels = slices.DeleteFunc(slices.Clone(labels), func(l endpoint.Label) bool { return l.Key == takenAlone })
-	if alone {
+// NotesIn returns the notes among a marker's labels.
+func NotesIn(labels []endpoint.Label) Notes {
+	return Notes{
+		TakenFrom:     endpoint.LabelValue(labels, takenFrom),
+		TakenBackFrom: endpoint.LabelValue(labels, takenBackFrom),
+		TakenAlone:    endpoint.LabelValue(labels, takenAlone) != "",
+		Retain:        endpoint.LabelValue(labels, retain) == "true",
+	}
+}
+
+// WithNotes returns the labels for an edit, with these notes in the place of any that they had. It
+// leaves out the dualstack label, which stays on the old marker that has it and must spread to no other.
+func WithNotes(labels []endpoint.Label, notes Notes) []endpoint.Label {
+	labels = slices.DeleteFunc(slices.Clone(labels), func(l endpoint.Label) bool {
+		return slices.Contains([]string{takenFrom, takenBackFrom, takenAlone, retain, endpoint.DualStackLabel}, l.Key)
+	})
+	if notes.TakenFrom != "" {
+		labels = append(labels, endpoint.Label{Key: takenFrom, Value: notes.TakenFrom})
+	}
+	if notes.TakenBackFrom != "" {
+		labels = append(labels, endpoint.Label{Key: takenBackFrom, Value: notes.TakenBackFrom})
+	}
+	if notes.TakenAlone {
 		labels = append(labels, endpoint.Label{Key: takenAlone, Value: "true"})
+	}
+	if notes.Retain {
+		labels = append(labels, endpoint.Label{Key: retain, Value: "true"})
 	}
 	return labels
 }

@@ -55,7 +55,7 @@ func (c *compiler) assume(name endpoint.Name, reread bool) endpoint.Assumption {
 func (c *compiler) isUpToDate(marker *endpoint.Marker, rc endpoint.RecordChange) bool {
 	sameLabels := slices.Equal(safeLabels(marker.Labels), safeLabels(labelsFor(marker, rc)))
 	sameRouting := marker.Form == endpoint.ZonekeelForm || marker.Set.Routing.Equal(rc.New.Routing)
-	return marker.Owner == c.owner && marker.Resource == rc.Resource && sameLabels && sameRouting
+	return marker.Owner == c.ownerAfter(rc) && marker.Resource == rc.Resource && sameLabels && sameRouting
 }
 
 // labelsFor returns the edit's labels, with the one label of an old marker that ownership depends on.
@@ -136,6 +136,11 @@ func (d *drafts) assumeNoRival(rc endpoint.RecordChange) []endpoint.Assumption {
 		if d.usable(name) {
 			assumes = append(assumes, d.assume(name, true))
 		}
+	}
+	// If only a marker is written, no edit would notice that the record has changed.
+	isRecordsName := func(a endpoint.Assumption) bool { return a.Name == rc.Old.Name }
+	if rc.Action() == endpoint.Mark && !slices.ContainsFunc(assumes, isRecordsName) {
+		assumes = append(assumes, d.assume(rc.Old.Name, true))
 	}
 	return assumes
 }

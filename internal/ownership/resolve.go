@@ -1,6 +1,8 @@
 package ownership
 
 import (
+	"strings"
+
 	"github.com/zonekeel/zonekeel/endpoint"
 )
 
@@ -32,6 +34,16 @@ func (r *Record) Holder() string {
 		return ""
 	}
 	return r.Marker.Resource
+}
+
+// HolderNamespace returns the namespace of the record's holder, or "". The holder may be gone.
+func (r *Record) HolderNamespace() string {
+	_, object, _ := strings.Cut(r.Holder(), "/")
+	namespace, _, namespaced := strings.Cut(object, "/")
+	if !namespaced {
+		return ""
+	}
+	return namespace
 }
 
 // ID returns the set identifier.

@@ -133,11 +133,15 @@ func withLabels(m endpoint.Marker, namespace, text string) endpoint.Marker {
 	return m
 }
 
-// value returns the TXT value that says that the record is ours.
-func (f *Format) value(form endpoint.MarkerForm, record *endpoint.RecordSet, resource string, labels []endpoint.Label) string {
-	labels = append(safeLabels(labels), endpoint.Label{Key: "owner", Value: f.owner})
-	if resource != "" {
-		labels = append(labels, endpoint.Label{Key: "resource", Value: resource})
+// ownerAfter returns the owner that a record is to have after its edit.
+func (f *Format) ownerAfter(rc endpoint.RecordChange) string { return cmp.Or(rc.Owner, f.owner) }
+
+// value returns the TXT value that says whose the edit's new record is.
+func (f *Format) value(form endpoint.MarkerForm, rc endpoint.RecordChange, labels []endpoint.Label) string {
+	record := rc.New
+	labels = append(safeLabels(labels), endpoint.Label{Key: "owner", Value: f.ownerAfter(rc)})
+	if rc.Resource != "" {
+		labels = append(labels, endpoint.Label{Key: "resource", Value: rc.Resource})
 	}
 	slices.SortFunc(labels, byKey)
 

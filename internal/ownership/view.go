@@ -13,11 +13,19 @@ type Rules struct {
 	AllowTakeFrom []string
 	Adopt         []endpoint.Name
 	ClusterName   string
+	AdoptMatching []endpoint.Name
 }
 
 // Adopts reports whether records with no owner may be taken at the name.
-func (r *Rules) Adopts(name endpoint.Name) bool {
-	return slices.ContainsFunc(r.Adopt, func(pattern endpoint.Name) bool {
+func (r *Rules) Adopts(name endpoint.Name) bool { return isListed(name, r.Adopt) }
+
+// AdoptsOnlyMatching reports whether they may be taken there only if they equal what is asked for.
+func (r *Rules) AdoptsOnlyMatching(name endpoint.Name) bool {
+	return isListed(name, r.AdoptMatching) && !r.Adopts(name)
+}
+
+func isListed(name endpoint.Name, patterns []endpoint.Name) bool {
+	return slices.ContainsFunc(patterns, func(pattern endpoint.Name) bool {
 		return name == pattern || pattern.IsWildcard() && name.Below(pattern.Parent())
 	})
 }
@@ -38,7 +46,7 @@ type Claims struct {
 	// Revision is that of the name in the zone, or zero if it is not known.
 	Revision uint64
 	// Pinned says that the name has been restored, and that the endpoints stand for its restored
-	// records. Such claims take nothing over, and their labels are written as they are.
+	// records. Such claims take nothing over, and leave the notes in their markers as they are.
 	Pinned bool
 }
 

@@ -15,7 +15,11 @@ func (c *Checker) checkOwnership(w *endpoint.Write) error {
 	// A record that only gets a new marker is not among the write's edits, but is being taken all the same.
 	var edits []endpoint.Edit
 	for _, record := range w.Change.Records {
-		edits = append(edits, record.Edit)
+		if record.Owner == "" {
+			edits = append(edits, record.Edit)
+		} else if err := c.checkMarkForOther(record); err != nil {
+			return err
+		}
 	}
 	for _, edit := range append(edits, w.Edits...) {
 		if edit.Old == nil {
@@ -23,9 +27,9 @@ func (c *Checker) checkOwnership(w *endpoint.Write) error {
 		}
 		var err error
 		if markers := c.markersIn(edit.Old.Name, edit.Old); len(markers) > 0 {
-			err = c.checkMarkerEdit(w.Name, edit, markers)
+			err = c.checkMarkerEdit(w, edit, markers)
 		} else {
-			err = c.checkRecord(edit.Old)
+			err = c.checkRecord(edit)
 		}
 		if err != nil {
 			return err
@@ -35,7 +39,7 @@ func (c *Checker) checkOwnership(w *endpoint.Write) error {
 }
 
 // checkMarkerEdit allows a TXT set with markers to lose only markers, and only those that we may take.
-func (c *Checker) checkMarkerEdit(name endpoint.Name, edit endpoint.Edit, markers []*endpoint.Marker) error {
+func (c *Checker) checkMarkerEdit(w *endpoint.Write, edit endpoint.Edit, markers []*endpoint.Marker) error {
 	for _, value := range edit.Old.Values {
 		if edit.New != nil && slices.Contains(edit.New.Values, value) {
 			continue
@@ -44,7 +48,9 @@ func (c *Checker) checkMarkerEdit(name endpoint.Name, edit endpoint.Edit, marker
 		if i < 0 {
 			return fmt.Errorf("the TXT record of %s would lose the value %s, which is not a marker", edit.Old.Name, endpoint.Quote(value))
 		}
-		if !c.mayTake(name, markers[i].Owner) {
+		adoptsAsItIs := func(record endpoint.RecordChange) bool { return c.mayAdoptAsItIs(record.Edit) }
+		adopted := c.isAccelerators(markers[i]) && slices.ContainsFunc(w.Change.Records, adoptsAsItIs)
+		if !adopted && !c.mayTake(w.Name, markers[i].Owner) && !staysWithOwner(w, markers[i]) {
 			return fmt.Errorf("the marker at %s belongs to owner %s", edit.Old.Name, endpoint.Quote(markers[i].Owner))
 		}
 	}
@@ -53,7 +59,9 @@ func (c *Checker) checkMarkerEdit(name endpoint.Name, edit endpoint.Edit, marker
 
 // checkRecord allows a record to change if a marker that we may take could own it, or if it may be
 // adopted. Another owner's marker that names exactly this record outranks both, unless ours does too.
-func (c *Checker) checkRecord(set *endpoint.RecordSet) error {
+func (c *Checker) checkRecord(edit endpoint.Edit) error {
+	set := edit.Old
+	matching := c.mayAdoptAsItIs(edit)
 	permitted := false
 	var stranger *endpoint.Marker
 	for _, m := range c.markersOf(set) {
@@ -61,7 +69,7 @@ func (c *Checker) checkRecord(set *endpoint.RecordSet) error {
 		switch {
 		case c.mayTake(set.Name, m.Owner) && exact:
 			return nil
-		case c.mayTake(set.Name, m.Owner):
+		case c.mayTake(set.Name, m.Owner), matching && c.isAccelerators(m):
 			permitted = true
 		case exact && c.onlyAbout(m, set.Name):
 			stranger = m
@@ -70,7 +78,7 @@ func (c *Checker) checkRecord(set *endpoint.RecordSet) error {
 	if stranger != nil {
 		return fmt.Errorf("the %s record of %s belongs to owner %s", set.Type, set.Name, endpoint.Quote(stranger.Owner))
 	}
-	if !permitted && !c.mayAdopt(set.Name) {
+	if !permitted && !matching && !c.mayAdopt(set.Name) {
 		return fmt.Errorf("the %s record of %s has no marker of ours", set.Type, set.Name)
 	}
 	return nil
@@ -142,11 +150,4 @@ func (c *Checker) mayTake(name endpoint.Name, owner string) bool {
 		asked := slices.ContainsFunc(claims, func(claim *endpoint.Endpoint) bool { return claim.Origin.TakeFrom == owner })
 		return asked && slices.Contains(p.AllowTakeFrom, owner)
 	}
-}
-
-func (c *Checker) mayAdopt(name endpoint.Name) bool {
-	matches := func(pattern endpoint.Name) bool {
-		return pattern == name || pattern.IsWildcard() && name.Below(pattern.Parent())
-	}
-	return len(c.facts.Claims[name]) > 0 && slices.ContainsFunc(c.facts.Permissions.Adopt, matches)
 }

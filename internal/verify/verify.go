@@ -48,6 +48,8 @@ type Permissions struct {
 	// or have that of the accelerator controller of ClusterName.
 	Adopt       []endpoint.Name
 	ClusterName string
+	// AdoptMatching is like Adopt, for records that stay as they are and hold only what claims ask for.
+	AdoptMatching []endpoint.Name
 }
 
 // Checker checks the writes to one zone, in the order in which they are sent.

@@ -159,3 +159,48 @@ func editsOf(r *rig.Rig, lines []string) []endpoint.Edit {
 	}
 	return edits
 }
+
+// The record has the address 192.0.2.1, and the claim asks for 192.0.2.2 unless the case changes that.
+func TestEditsThatOnlyMark(t *testing.T) {
+	asksForIt := func(e *endpoint.Endpoint) { e.Targets = []string{"192.0.2.1"} }
+	for name, c := range map[string]struct {
+		marker, owner, refusal string
+		matching               endpoint.Name
+		claim                  func(*endpoint.Endpoint)
+		ttl                    int64
+	}{
+		"a matching record":           {matching: "*.example.com", claim: asksForIt},
+		"outside the pattern":         {matching: "shop.example.com", claim: asksForIt, refusal: "no marker of ours"},
+		"with other values":           {matching: www, claim: asks, refusal: "no marker of ours"},
+		"with no claim":               {matching: www, refusal: "no marker of ours"},
+		"changed as it is adopted":    {matching: www, claim: asksForIt, ttl: 60, refusal: "no marker of ours"},
+		"matching, of another owner":  {matching: www, claim: asksForIt, marker: "<blue web>", refusal: `owner "blue"`},
+		"handed back":                 {marker: "<prod web taken-from=blue>", owner: "blue"},
+		"handed to a stranger":        {marker: "<prod web taken-from=blue>", owner: "red", refusal: "has not changed hands"},
+		"changed as it is handed":     {marker: "<prod web taken-from=blue>", owner: "blue", ttl: 60, refusal: "would change in the name of"},
+		"a request withdrawn":         {marker: "<blue web taken-back-from=prod>", owner: "blue"},
+		"another's request withdrawn": {marker: "<blue web taken-back-from=red>", owner: "blue", refusal: "has not changed hands"},
+		"withdrawn with no flag":      {marker: "<red web taken-back-from=prod>", owner: "red", refusal: "has not changed hands"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			rig.Run(t, func(r *rig.Rig) {
+				zone := []string{simple}
+				if c.marker != "" {
+					zone = append(zone, "a-www.example.com TXT 300 "+c.marker)
+				}
+				facts := factsOf(r, testCase{zone: zone, claim: c.claim})
+				facts.Permissions.AdoptMatching = []endpoint.Name{c.matching}
+				set := &facts.State.Names[www].Sets[0]
+				record := endpoint.RecordChange{Edit: endpoint.Edit{Old: set, New: set}, Owner: c.owner}
+				if c.ttl != 0 {
+					record.New = new(*set)
+					record.New.TTL = c.ttl
+				}
+				err := verify.New(facts).Check(&endpoint.Write{Name: www, Change: endpoint.Change{Records: []endpoint.RecordChange{record}}})
+				if (err == nil) != (c.refusal == "") || err != nil && !strings.Contains(err.Error(), c.refusal) {
+					t.Errorf("got %v, want %q", err, c.refusal)
+				}
+			})
+		})
+	}
+}

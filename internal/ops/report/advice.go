@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -37,7 +38,7 @@ func adviseOnVerdicts(verdicts []endpoint.Verdict) []string {
 			if v.Outcome != outcome || isNeedless {
 				continue
 			}
-			advice := outcome.Advice()
+			advice := cmp.Or(v.Advice, outcome.Advice())
 			if v.Queued {
 				advice = "A controller with these flags makes the planned change, unless it is a dry run."
 			}

@@ -98,6 +98,9 @@ func (p *Printer) Change(indent string, c Change) {
 		if e.Adopted {
 			by += "  adopted: it had no owner"
 		}
+		if e.Owner != "" {
+			by += "  for owner " + endpoint.Quote(e.Owner)
+		}
 		switch e.Action {
 		case endpoint.Create:
 			p.Linef(Green, "%s+ %s %s %s%s", indent, c.Name, e.Type, e.New.Data, by)

@@ -86,6 +86,8 @@ type Edit struct {
 	Object string `json:"object"`
 	// Adopted says that the record had no owner.
 	Adopted bool `json:"adopted,omitempty"`
+	// Owner is set if the marker is to name another owner than this controller.
+	Owner string `json:"owner,omitempty"`
 }
 
 func newEdit(e endpoint.Edit, object string) Edit {
@@ -98,6 +100,7 @@ func newRecordEdit(rc *endpoint.RecordChange) Edit {
 		edit.Object = rc.Origin.Resource
 	}
 	edit.Adopted = rc.Adopted
+	edit.Owner = rc.Owner
 	return edit
 }
 

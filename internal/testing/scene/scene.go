@@ -12,7 +12,7 @@
 //	zone Z3 sub unread
 //
 // The first zone is the public example.com, "Z1". A claim's options are ttl, set, weight, priority,
-// take-from, alias, zone-type and, for other records than addresses, type.
+// take-from, retain, alias, zone-type and, for other records than addresses, type.
 package scene
 
 import (
@@ -138,6 +138,8 @@ func (s *Scene) readClaim(origin *endpoint.Origin, name endpoint.Name, targets s
 			origin.Priority = int(number)
 		case "take-from":
 			origin.TakeFrom = value
+		case "retain":
+			origin.Retain = true
 		case "alias":
 			claim.Alias.Mode = endpoint.AliasBoth
 		case "zone-type":

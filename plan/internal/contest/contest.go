@@ -19,6 +19,8 @@ import (
 // Surroundings is all that bears on a contest from outside the name.
 type Surroundings struct {
 	CreateOnly bool
+	// NamespacesApart says that objects of different namespaces do not pool their values.
+	NamespacesApart bool
 	// Sources settles a tie in favour of the source that is listed first.
 	Sources []string
 	BackEnd *endpoint.Capabilities
@@ -48,7 +50,7 @@ func settle(
 	owners *ownership.Owners, keeps retain.Keeps, candidates []*propose.Candidate, around *Surroundings, guardTraffic bool,
 ) *Decision {
 	d := newDecision(owners, keeps)
-	ranked, holders := rank(owners, candidates, around.Sources)
+	ranked, holders := rank(owners, candidates, around)
 	j := judge{Decision: d, Surroundings: around, ranked: ranked, holders: holders, guardTraffic: guardTraffic}
 	for _, c := range ranked {
 		d.enter(c, j.rule(c), around)

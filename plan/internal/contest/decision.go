@@ -92,6 +92,13 @@ func (d *Decision) Successor(r *ownership.Record) *Candidate {
 	return nil
 }
 
+// Withdrawals returns the [ownership.Owners.Withdrawals] for the records that no winner takes.
+func (d *Decision) Withdrawals() []endpoint.RecordChange {
+	return slices.DeleteFunc(d.Owners.Withdrawals(), func(edit endpoint.RecordChange) bool {
+		return slices.ContainsFunc(d.Records, func(r Record) bool { return r.Set == edit.Old && r.Fate != Stays })
+	})
+}
+
 // StrandedAlias returns an alias that would lose its target if the record went, or "".
 func (d *Decision) StrandedAlias(r *ownership.Record, graph *aliases.Graph) endpoint.Name {
 	if slices.ContainsFunc(d.Winners, func(c *Candidate) bool { return c.HasType(r.Set.Type) }) {

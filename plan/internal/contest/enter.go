@@ -1,6 +1,7 @@
 package contest
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/zonekeel/zonekeel/endpoint"
@@ -118,7 +119,7 @@ func (d *Decision) share(c *Candidate, set *propose.Set, around *Surroundings) {
 	r := d.Find(set.Old)
 	keep := r.Keep
 	keptForAnother := keep != nil && !c.Includes(keep.Origin.Resource) && !outranks(c, keep.Origin)
-	pooled := keptForAnother && inPool(c, set, r)
+	pooled := keptForAnother && around.inPool(c, set, r)
 	if keptForAnother && !pooled {
 		r.StillServes = keep.Firm // The candidate was let in because it agrees.
 	}
@@ -138,7 +139,11 @@ func (d *Decision) share(c *Candidate, set *propose.Set, around *Surroundings) {
 }
 
 // inPool reports whether the object for which a record is kept would pool its values with the candidate's.
-func inPool(c *Candidate, set *propose.Set, r *Record) bool {
+func (s *Surroundings) inPool(c *Candidate, set *propose.Set, r *Record) bool {
+	// In an outage, nothing but the marker says which namespace the holder is in.
+	if s.NamespacesApart && cmp.Or(r.Keep.Origin.Namespace, r.HolderNamespace()) != c.Origin().Namespace {
+		return false
+	}
 	sameRecord := r.ID() == c.ID() && recordset.Poolable(r.Set) && recordset.Poolable(&set.RecordSet)
 	return sameRecord && r.Keep.Origin.Source == c.Origin().Source && r.Keep.Outcome != endpoint.Conflict
 }

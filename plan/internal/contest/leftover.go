@@ -14,7 +14,7 @@ func (d *Decision) withFinalFate(r Record, around *Surroundings) Record {
 	}
 	next := d.Successor(r.Record)
 	sameShare := next != nil && next.ID() == r.ID()
-	if r.Keep != nil && sameShare && endsKeep(next, &r) {
+	if r.Keep != nil && sameShare && endsKeep(next, &r, around) {
 		r.Keep = nil
 	}
 	mayGoAtOnce := func() bool { return sameShare && d.StrandedAlias(r.Record, around.Aliases) == "" }
@@ -38,7 +38,7 @@ func (d *Decision) withFinalFate(r Record, around *Surroundings) Record {
 
 // endsKeep reports whether a kept record has no more reason to stay, now that the winner answers
 // for its name. An AAAA must not go on pointing at what the A has left.
-func endsKeep(winner *Candidate, r *Record) bool {
+func endsKeep(winner *Candidate, r *Record, around *Surroundings) bool {
 	keep := r.Keep
 	switch {
 	case keep.Outcome == endpoint.Paused || r.blocked:
@@ -51,7 +51,7 @@ func endsKeep(winner *Candidate, r *Record) bool {
 		return false
 	default:
 		// An object with no address does not keep another's record, and drops out of a pool.
-		return !keep.Firm && r.Holder() != "" || inPool(winner, &winner.Sets[0], r)
+		return !keep.Firm && r.Holder() != "" || around.inPool(winner, &winner.Sets[0], r)
 	}
 }
 

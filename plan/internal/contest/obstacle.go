@@ -26,7 +26,7 @@ func conflict(format string, args ...any) obstacle {
 func (j judge) obstacleTo(c *Candidate, set *propose.Set) obstacle {
 	for _, winner := range j.Winners {
 		if winner.Clashes(&set.RecordSet) {
-			return obstacle{Reason: heldBy(winner.Origin().Resource, &winner.Sets[0].RecordSet)}
+			return obstacle{Reason: j.heldAgainst(c, winner.Origin(), &winner.Sets[0].RecordSet)}
 		}
 	}
 	for i := range j.Records {
@@ -67,9 +67,9 @@ func (j judge) cannotMakeWay(c *Candidate, set *propose.Set, r *Record) obstacle
 	case !j.Owners.Zone.Manages(r.Set.Type):
 		return conflict("%s is in the way, and its type is not managed", recordset.Describe(r.Set))
 	case j.stillClaimedByHolder(c, set, r):
-		return obstacle{Reason: heldBy(r.Holder(), r.Set)}
+		return obstacle{Reason: j.heldAgainst(c, j.Owners.OriginOf(r.Holder()), r.Set)}
 	default:
-		return keptFrom(c, set, r)
+		return j.keptFrom(c, set, r)
 	}
 }
 
@@ -83,7 +83,7 @@ func (j judge) cannotStandBeside(c *Candidate, set *propose.Set, r *Record) obst
 	anotherOwners := r.Marker != nil && r.ID() == c.ID() && j.Owners.Zone.Manages(r.Set.Type)
 	switch {
 	case r.Ours && sameQuestion:
-		return keptFrom(c, set, r)
+		return j.keptFrom(c, set, r)
 	case !r.Ours && (sameQuestion || anotherOwners):
 		return j.forbidsTaking(c, r.Record)
 	default:
@@ -111,17 +111,19 @@ func (j judge) stillClaimedByHolder(c *Candidate, set *propose.Set, r *Record) b
 }
 
 // keptFrom says why a record of ours that is kept for one object cannot go to the candidate.
-func keptFrom(c *Candidate, set *propose.Set, r *Record) obstacle {
+func (j judge) keptFrom(c *Candidate, set *propose.Set, r *Record) obstacle {
 	keep := r.Keep
 	switch {
 	case keep == nil || !keep.Firm:
 		return obstacle{}
 	case keep.Outcome == endpoint.Paused:
 		return conflict("%s holds the name, and is paused", keep.Origin.Resource)
-	case c.Includes(r.Holder()) || outranks(c, keep.Origin) || inPool(c, set, r):
+	case c.Includes(r.Holder()) || outranks(c, keep.Origin) || j.inPool(c, set, r):
 		return obstacle{}
 	case r.Record == set.Old && recordset.SameButTTL(r.Set, &set.RecordSet):
 		return obstacle{}
+	case keep.Origin.Resource == r.Holder():
+		return obstacle{Reason: j.heldAgainst(c, keep.Origin, r.Set)}
 	default:
 		return obstacle{Reason: heldBy(r.Holder(), r.Set)}
 	}

@@ -17,14 +17,17 @@ type standing struct {
 	priority int
 	// holdsSet says that a member holds a record with the candidate's set identifier, and holdsName one with any.
 	holdsSet, holdsName bool
+	// incumbent says that the name is held in its namespace, where namespaces are kept apart.
+	incumbent bool
 	// samePolicy and sameTargets say that the zone has such a record already.
 	samePolicy, sameTargets bool
 }
 
 // rank returns copies of the candidates in the order in which they are judged, and those of them that hold a record.
-func rank(owners *ownership.Owners, candidates []*propose.Candidate, sources []string) (ranked, holders []*Candidate) {
+func rank(owners *ownership.Owners, candidates []*propose.Candidate, around *Surroundings) (ranked, holders []*Candidate) {
 	for _, proposed := range candidates {
 		c := &Candidate{Candidate: proposed.Clone(), standing: standingOf(owners, proposed)}
+		c.standing.incumbent = around.NamespacesApart && isIncumbent(owners, c)
 		ranked = append(ranked, c)
 		if c.standing.holdsName {
 			holders = append(holders, c)
@@ -39,7 +42,7 @@ func rank(owners *ownership.Owners, candidates []*propose.Candidate, sources []s
 			c.standing.priority = math.MinInt
 		}
 	}
-	slices.SortStableFunc(ranked, func(a, b *Candidate) int { return compare(a, b, sources) })
+	slices.SortStableFunc(ranked, func(a, b *Candidate) int { return compare(a, b, around.Sources) })
 	return ranked, holders
 }
 
@@ -71,6 +74,7 @@ func compare(a, b *Candidate, sources []string) int {
 		cmp.Compare(b.standing.priority, a.standing.priority),
 		recordset.TrueFirst(a.standing.holdsSet, b.standing.holdsSet),
 		recordset.TrueFirst(a.standing.holdsName, b.standing.holdsName),
+		recordset.TrueFirst(a.standing.incumbent, b.standing.incumbent),
 		recordset.TrueFirst(a.standing.samePolicy, b.standing.samePolicy),
 		recordset.TrueFirst(a.standing.sameTargets, b.standing.sameTargets),
 		cmp.Compare(typeOrder(a.Sets[0].Type), typeOrder(b.Sets[0].Type)),

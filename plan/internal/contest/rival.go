@@ -19,7 +19,7 @@ func (j judge) findRival(c *Candidate) (*Candidate, verdict.Reason) {
 		if winner.Sets[0].Type == endpoint.CNAME && winner.Origin().Resource == c.Origin().Resource {
 			return winner, verdict.Because(endpoint.Conflict, "the name is a CNAME, which allows no %s record beside it", c.Sets[0].Type)
 		}
-		return winner, heldBy(winner.Origin().Resource, &winner.Sets[0].RecordSet)
+		return winner, j.heldAgainst(c, winner.Origin(), &winner.Sets[0].RecordSet)
 	}
 	return nil, verdict.Reason{}
 }

@@ -17,8 +17,9 @@ func (j judge) cannotTakeOver(c *Candidate, r *ownership.Record) obstacle {
 		return found
 	}
 	if servesAnotherShare(j.Owners, c, r) {
-		return conflict("%s, which is not ours, is in the way. It serves another share of the name's traffic, "+
-			"so it is not taken over: change it where it is managed, or ask for its set identifier", recordset.Describe(r.Set))
+		found := conflict("%s, which is not ours, is in the way. It serves another share of the name's traffic, "+
+			"so it is not taken over", recordset.Describe(r.Set))
+		return obstacle{Reason: adviseSharing(found.Reason, c, r)}
 	}
 	zone := j.Owners.Zone
 	migratesByItself := r.ID() != c.ID() && r.Marker != nil && r.Marker.Owner == zone.Rules.MigrateFrom
@@ -43,11 +44,16 @@ func servesAnotherShare(owners *ownership.Owners, c *Candidate, r *ownership.Rec
 // forbidsTaking says why the candidate has no permission to take a record that is not ours.
 func (j judge) forbidsTaking(c *Candidate, r *ownership.Record) obstacle {
 	if r.Marker != nil {
-		return j.forbiddenByOwner(c, r.Marker)
+		found := j.forbiddenByOwner(c, r.Marker)
+		if found.Given() && !takesByAnnotation(j.Owners, c, r.Marker) {
+			found.Reason = adviseSharing(found.Reason, c, r)
+		}
+		return found
 	}
 	zone := j.Owners.Zone
-	if j.Owners.Pinned || !zone.Rules.Adopts(r.Set.Name) {
-		return obstacle{Reason: verdict.Because(endpoint.Unowned, "%s is there, and no marker says who owns it", recordset.Describe(r.Set))}
+	unowned := verdict.Because(endpoint.Unowned, "%s is there, and no marker says who owns it", recordset.Describe(r.Set))
+	if refusal := j.forbidsAdopting(c, unowned); refusal.Given() {
+		return obstacle{Reason: adviseSharing(refusal, c, r)}
 	}
 	if stray := zone.StrayFor(r.Set.Name); stray != nil {
 		return obstacle{Reason: verdict.Because(endpoint.OwnedByOther,
@@ -64,18 +70,19 @@ func (j judge) forbiddenByOwner(c *Candidate, m *ownership.Marker) obstacle {
 	switch {
 	case j.Owners.Pinned:
 	case m.Form == endpoint.AcceleratorForm:
-		if m.Owner == endpoint.AcceleratorOwner(rules.ClusterName) && rules.Adopts(j.Owners.Name) {
-			return obstacle{}
+		if m.Owner == endpoint.AcceleratorOwner(rules.ClusterName) {
+			return obstacle{Reason: j.forbidsAdopting(c, found.Reason)}
 		}
 	case m.Owner != "" && m.Owner == rules.MigrateFrom:
 		return obstacle{}
 	case !takesByAnnotation(j.Owners, c, m):
 	case !slices.Contains(rules.AllowTakeFrom, m.Owner):
 		found.Detail += "; --allow-take-from does not list that owner"
-	case endpoint.LabelValue(m.Labels, ownership.TakenBackFrom) == rules.OwnerID || j.OursWhileTaking[HandoverKey(c)]:
+	case m.Notes().TakenBackFrom == rules.OwnerID || j.OursWhileTaking[HandoverKey(c)]:
 		found.takenBack = true
-		found.Detail += "; it took the name from us, and the name is not traded back and forth: " +
-			"remove zonekeel.io/take-from here, then there"
+		found.Reason = found.Noting("it took the name from us, and the name is not traded back and forth").Advise(
+			"Remove zonekeel.io/take-from from %s. To take the name again, add it anew once the marker does not say taken-back-from",
+			c.Origin().Resource)
 	default:
 		return obstacle{}
 	}

@@ -1,7 +1,6 @@
 package contest
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/zonekeel/zonekeel/endpoint"
@@ -70,13 +69,15 @@ func (j judge) divertsTraffic(c *Candidate) verdict.Reason {
 		if !takesItsPlace || !recordset.CarriesTraffic(r.Set) {
 			continue
 		}
-		advice := "give a set of this name a weight above 0 first"
-		if !r.Ours && r.Marker != nil {
-			advice = fmt.Sprintf("have owner %s give its record another set identifier and a weight first, or ask for a weight above 0",
-				endpoint.Quote(r.Marker.Owner))
+		refusal := verdict.Because(endpoint.Conflict, "to replace %s would send all traffic to sets of weight 0", recordset.Describe(r.Set))
+		switch {
+		case r.Ours:
+			return refusal.Advise("Give a set of this name a weight above 0 first")
+		case r.ID() == c.ID():
+			return refusal.Advise("To share the name, give %s a set identifier of its own", c.Origin().Resource)
+		default:
+			return adviseSharing(refusal, c, r.Record)
 		}
-		return verdict.Because(endpoint.Conflict,
-			"to replace %s would send all traffic to sets of weight 0; %s", recordset.Describe(r.Set), advice)
 	}
 	return verdict.Reason{}
 }

@@ -94,6 +94,6 @@ func takenAlone(owners *ownership.Owners, c *Candidate, around *Surroundings) bo
 // markedTakenAlone looks at our markers under any set identifier, whether or not their record is there.
 func markedTakenAlone(owners *ownership.Owners, c *Candidate) bool {
 	return slices.ContainsFunc(owners.Markers, func(m ownership.Marker) bool {
-		return m.TakenAlone() && owners.IsOurs(&m) && m.MayBeFor(c.Lead())
+		return m.Notes().TakenAlone && owners.IsOurs(&m) && m.MayBeFor(c.Lead())
 	})
 }

@@ -28,23 +28,23 @@ type Result struct {
 func Compare(d *contest.Decision, createOnly bool) Result {
 	result := Result{Verdicts: make([]endpoint.Verdict, 0, len(d.Owners.Endpoints))}
 	for _, winner := range d.Winners {
-		handover, alreadyOurs := handoverLabel(d.Owners, winner)
-		if alreadyOurs {
+		if oursWhileTaking(d.Owners, winner) {
 			result.OursWhileTaking = append(result.OursWhileTaking, contest.HandoverKey(winner))
 		}
-		edits, refusal := editsFor(d, winner, handover, createOnly)
+		edits, refusal := editsFor(d, winner, notesFor(d, winner), createOnly)
 		result.Edits = append(result.Edits, edits...)
 		result.Verdicts = appendWinnerVerdicts(result.Verdicts, winner, refusal, len(edits) > 0)
 	}
 	result.Verdicts, result.Warnings = appendLoserVerdicts(result.Verdicts, d)
 	result.Verdicts = appendTroubleVerdicts(result.Verdicts, d)
-	result.Warnings = slices.Concat(result.Warnings, unusedHostWarnings(d), weightlessFamilyWarnings(d))
+	result.Warnings = slices.Concat(result.Warnings, unusedHostWarnings(d), weightlessFamilyWarnings(d), unmarkedRetainWarnings(d))
+	result.Warnings = append(result.Warnings, crossNamespaceWarnings(d)...)
 	return result
 }
 
 // editsFor returns the edits of one winner, and the reason if it does not get all that it asks for.
 func editsFor(
-	d *contest.Decision, winner *contest.Candidate, handover endpoint.Label, createOnly bool,
+	d *contest.Decision, winner *contest.Candidate, notes ownership.Notes, createOnly bool,
 ) ([]endpoint.RecordChange, verdict.Reason) {
 	var edits []endpoint.RecordChange
 	refusal := winner.Refusal
@@ -54,11 +54,11 @@ func editsFor(
 		if !refusal.Given() {
 			refusal = notAsAsked
 		}
-		action := actionFor(d, winner, &set, handover)
+		action := actionFor(d, winner, &set, notes)
 		switch {
 		case action == "":
 		case action == endpoint.Create || !createOnly:
-			edits = append(edits, editOf(d, winner, set, action, handover))
+			edits = append(edits, editOf(d, winner, set, action, notes))
 		case action == endpoint.Update:
 			refusal = verdict.Because(endpoint.Withheld, "--policy=create-only does not update %s", recordset.Describe(set.Old.Set))
 		}
@@ -67,7 +67,7 @@ func editsFor(
 }
 
 // actionFor returns what has to be written for a winner's record set, or "" if nothing has.
-func actionFor(d *contest.Decision, winner *contest.Candidate, set *propose.Set, handover endpoint.Label) endpoint.Action {
+func actionFor(d *contest.Decision, winner *contest.Candidate, set *propose.Set, notes ownership.Notes) endpoint.Action {
 	old := set.Old
 	switch {
 	case old == nil:
@@ -76,14 +76,19 @@ func actionFor(d *contest.Decision, winner *contest.Candidate, set *propose.Set,
 		return endpoint.Update
 	case !old.Ours:
 		return endpoint.Mark
-	case old.Marker == nil || d.Find(old).StillServes:
+	case old.Marker == nil:
+		return ""
+	case old.Marker.Notes().Retain != notes.Retain:
+		// If the marker is in a parent zone, the record gets one in its own zone, which outranks that.
+		return endpoint.Mark
+	case d.Find(old).StillServes:
 		return ""
 	case old.Holder() != "" && !winner.Includes(old.Holder()):
 		// The marker says whose records to keep, so it must follow the holder.
 		return endpoint.Mark
 	case d.Owners.Pinned:
 		return ""
-	case old.Marker.Parent == nil && (old.Marker.Handover() != handover || old.Marker.TakenAlone() != winner.TakenAlone):
+	case old.Marker.Parent == nil && old.Marker.Notes() != notes:
 		return endpoint.Mark
 	default:
 		return ""
@@ -91,23 +96,16 @@ func actionFor(d *contest.Decision, winner *contest.Candidate, set *propose.Set,
 }
 
 func editOf(
-	d *contest.Decision, winner *contest.Candidate, set propose.Set, action endpoint.Action, handover endpoint.Label,
+	d *contest.Decision, winner *contest.Candidate, set propose.Set, action endpoint.Action, notes ownership.Notes,
 ) endpoint.RecordChange {
 	// The memory keeps the new set, and so gets a copy that does not keep the candidate alive.
 	edit := endpoint.Edit{New: new(set.RecordSet)}
-	holder := set.Lead
+	holder := leadInNamespace(winner, set)
 	if action == endpoint.Mark {
 		edit.New = set.Old.Set
-		holder = winner.Member(set.Old.Holder(), set.Lead)
+		holder = winner.Member(set.Old.Holder(), holder)
 	}
-	labels := holder.Labels
-	if handover.Key != "" {
-		labels = append(slices.Clip(labels), handover)
-	}
-	if !d.Owners.Pinned {
-		labels = ownership.WithTakenAlone(labels, winner.TakenAlone)
-	}
-	rc := endpoint.RecordChange{Edit: edit, Origin: holder.Origin, Labels: labels}
+	rc := endpoint.RecordChange{Edit: edit, Origin: holder.Origin, Labels: ownership.WithNotes(holder.Labels, notes)}
 	if !holder.Anonymous {
 		rc.Resource = holder.Origin.Resource
 	}
@@ -124,38 +122,6 @@ func editOf(
 }
 
 func isAdopted(r *ownership.Record) bool { return !r.Ours && r.Marker == nil }
-
-// handoverLabel returns the label that says how the winner took its name, or the zero value. It
-// also reports whether the name was ours already while the winner asks to take it.
-func handoverLabel(owners *ownership.Owners, winner *contest.Candidate) (label endpoint.Label, alreadyOurs bool) {
-	from := winner.Origin().TakeFrom
-	if from == "" {
-		return endpoint.Label{}, false
-	}
-	takesNow := winner.TookFrom != ""
-	if takesNow {
-		label = endpoint.Label{Key: ownership.TakenFrom, Value: from}
-	}
-	for _, m := range owners.Markers {
-		// A simple record and a routed one may be taken for each other.
-		if !recordset.SameShare(m.SetIdentifier, winner.ID()) || !m.MayBeFor(winner.Lead()) {
-			continue
-		}
-		earlier := m.Handover()
-		switch {
-		case m.Owner == from && earlier.Value == owners.Zone.Rules.OwnerID:
-			if label.Key != "" {
-				label.Key = ownership.TakenBackFrom
-			}
-		case owners.IsOurs(&m) && m.SetIdentifier == winner.ID() && !takesNow:
-			alreadyOurs = true
-			if earlier.Value == from {
-				label = earlier
-			}
-		}
-	}
-	return label, alreadyOurs
-}
 
 // Change returns the change of a name, from the winners' edits and the records that the gate lets
 // go. It has no records if there is nothing to do.

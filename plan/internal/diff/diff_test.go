@@ -32,14 +32,16 @@ func TestCompare(t *testing.T) {
 			has www A 300 192.0.2.1
 			has a-www TXT 300 <blue web taken-from=prod>
 			claim web www 192.0.2.1 take-from=blue`,
-			Want: `mark www A 300 192.0.2.1 for web [{taken-back-from blue}]` + queued},
+			Want: `mark www A 300 192.0.2.1 for web [{taken-from blue} {taken-back-from blue}]` + queued},
 		{Name: "weighted sets share another owner's TTL", Scene: `
 			has www A 60 192.0.2.1 [set=blue weight=1]
 			has a-www TXT 300 <blue web> [set=blue weight=1]
 			claim web www 192.0.2.2 set=green ttl=30`,
 			Want: `
 			create www A 60 192.0.2.2 [set=green weight=1] for web []
-			web OwnedByOther: it is published with TTL 60, not 30: weighted records share one TTL, and set "blue" belongs to owner "blue"`},
+			web OwnedByOther: it is published with TTL 60, not 30: weighted records share one TTL, and set "blue" belongs to owner "blue". ` +
+				`Ask for TTL 60, or for none. To change the TTL, have the objects of all the sets ask for the new one. ` +
+				`If some sets are not this cluster's, then also edit the TTL of all the sets by hand, in one batch`},
 		{Name: "a kept record has a verdict", Scene: ours + "problem web - Invalid", Want: `web Invalid kept`},
 		{Name: "a host name beside addresses is only a warning", Scene: ours + "claim web www 192.0.2.1\n claim web www lb.example.net",
 			Want: `

@@ -22,8 +22,10 @@ func chooseTTL(d *contest.Decision, set *propose.Set, createOnly bool) (int64, v
 		if asked == 0 || asked == ttl {
 			return ttl, verdict.Reason{}
 		}
-		return ttl, verdict.Because(why.Outcome,
+		refusal := verdict.Because(why.Outcome,
 			"it is published with TTL %d, not %d: weighted records share one TTL, and %s", ttl, asked, why.Detail)
+		return ttl, refusal.Advise("Ask for TTL %d, or for none. To change the TTL, have the objects of all the sets ask for the new one. "+
+			"If some sets are not this cluster's, then also edit the TTL of all the sets by hand, in one batch", ttl)
 	case asked == 0 && set.Old != nil && recordset.SameButTTL(set.Old.Set, &set.RecordSet):
 		// As with external-dns, such a record keeps its TTL until it changes for another reason.
 		return set.Old.Set.TTL, verdict.Reason{}
@@ -47,7 +49,7 @@ func sharedTTL(d *contest.Decision, t endpoint.Type, createOnly bool) (int64, ve
 		}
 		current = r.Set.TTL
 		switch {
-		case r.Fate == contest.Rewritten && !createOnly:
+		case r.Fate == contest.Rewritten && !createOnly && !adoptedAsItIs(d, r):
 		case !r.Ours && r.Marker != nil:
 			return current, verdict.Because(endpoint.OwnedByOther,
 				"set %s belongs to owner %s", endpoint.Quote(r.ID()), endpoint.Quote(r.Marker.Owner))
@@ -71,4 +73,10 @@ func sharedTTL(d *contest.Decision, t endpoint.Type, createOnly bool) (int64, ve
 		return cmp.Or(recordset.TrueFirst(a.TTL == current, b.TTL == current), cmp.Compare(a.TTL, b.TTL))
 	})
 	return chosen.TTL, verdict.Because(endpoint.Conflict, "%s asks for that one", chosen.Origin.Resource)
+}
+
+// adoptedAsItIs reports whether a record that a winner takes may not change in the same write.
+func adoptedAsItIs(d *contest.Decision, r contest.Record) bool {
+	adopted := !r.Ours && (r.Marker == nil || r.Marker.Form == endpoint.AcceleratorForm)
+	return adopted && d.Owners.Zone.Rules.AdoptsOnlyMatching(r.Set.Name)
 }

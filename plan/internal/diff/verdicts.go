@@ -14,7 +14,7 @@ func appendWinnerVerdicts(verdicts []endpoint.Verdict, winner *contest.Candidate
 	for _, e := range winner.Members {
 		v := verdict.On(e, endpoint.Published, "")
 		if refusal.Given() {
-			v = verdict.On(e, refusal.Outcome, refusal.Detail)
+			v = verdict.For(e, refusal)
 		} else if writes {
 			v = verdict.Queued(e)
 		}
@@ -33,7 +33,7 @@ func appendLoserVerdicts(verdicts []endpoint.Verdict, d *contest.Decision) ([]en
 				return winner.ID() == loser.ID() && winner.Answers(e.Type) && winner.Includes(e.Origin.Resource)
 			})
 			if !wonOtherwise {
-				verdicts = append(verdicts, verdict.On(e, loser.Refusal.Outcome, loser.Refusal.Detail))
+				verdicts = append(verdicts, verdict.For(e, loser.Refusal))
 			} else if loser.Refusal.Outcome != endpoint.Filtered {
 				warnings = append(warnings, verdict.Warning(e,
 					"%s is published without the target %s, since a name cannot point at both addresses and a host name",
@@ -58,7 +58,8 @@ func appendTroubleVerdicts(verdicts []endpoint.Verdict, d *contest.Decision) []e
 			continue
 		}
 		verdicts = append(verdicts, endpoint.Verdict{
-			Name: r.Set.Name, SetIdentifier: r.ID(), Origin: r.Keep.Origin, Outcome: r.Keep.Outcome, Detail: r.Keep.Detail, Kept: true,
+			Name: r.Set.Name, SetIdentifier: r.ID(), Origin: r.Keep.Origin,
+			Outcome: r.Keep.Outcome, Detail: r.Keep.Detail, Advice: r.Keep.Advice, Kept: true,
 		})
 		if r.ID() != "" {
 			keepsRoutedSet[r.Keep.Origin.Resource] = true

@@ -44,6 +44,8 @@ type Zone struct {
 	Aliases *aliases.Graph
 	// Decisions are those of the names that may change.
 	Decisions []*contest.Decision
+	// Withdrawals are the edits from [ownership.Owners.Withdrawals].
+	Withdrawals []endpoint.RecordChange
 	// Undecided are the names that could not be planned.
 	Undecided []endpoint.Name
 	// Orphans are our markers that own nothing.
@@ -58,7 +60,9 @@ type Zone struct {
 
 // Result says which records and orphan markers go.
 type Result struct {
-	Removed  map[*ownership.Record]bool
+	Removed map[*ownership.Record]bool
+	// Marks hand records back to their former owners, and withdraw our requests to take records.
+	Marks    map[endpoint.Name][]endpoint.RecordChange
 	Orphans  []*endpoint.Marker
 	Verdicts []endpoint.Verdict
 	// History has the fields about deletes: Unclaimed, Surplus, Deletes, Deleted and Retained.
@@ -78,7 +82,7 @@ func Removals(zone Zone, rules *Rules) Result {
 	deletes, unclaimed := listDeletes(zone, deleted, retained, rules)
 	deletes = applyGuard(zone, deletes, deleted, rules)
 
-	result := Result{Removed: map[*ownership.Record]bool{}, Verdicts: verdicts}
+	result := Result{Removed: map[*ownership.Record]bool{}, Marks: map[endpoint.Name][]endpoint.RecordChange{}, Verdicts: verdicts}
 	result.Orphans, result.NeedsProof = removableOrphans(zone, deletes, rules)
 	result.History = history.Zone{Unclaimed: unclaimed, Surplus: history.Clocks{}, Deletes: deletes, Deleted: deleted, Retained: retained}
 	for _, d := range zone.Decisions {
@@ -86,15 +90,19 @@ func Removals(zone Zone, rules *Rules) Result {
 		for _, r := range leaving(d) {
 			one := removal{Record: r, decision: d, gone: append(slices.Clip(gone), r.Record), due: dueAt(d, r, zone.Previous, rules)}
 			one.retained = isRetained(retained, r)
+			one.backTo = handsBackTo(d, r, rules)
 			ruling := one.rule(zone, deletes[deleteKey(r)].Hold, rules)
 			result.enter(one, ruling)
-			if ruling.state == goes {
+			if ruling.state == goes && one.backTo == "" {
 				gone = one.gone
 			}
 		}
 		if !rules.Deletes && slices.ContainsFunc(d.Records, contest.Record.Leaving) {
 			result.Withheld++
 		}
+	}
+	for _, edit := range zone.Withdrawals {
+		result.enterWithdrawal(edit, zone, rules)
 	}
 	return result
 }
@@ -145,6 +153,10 @@ func (result *Result) enter(r removal, ruled ruling) {
 	case unproven:
 		result.NeedsProof = true
 	case goes:
+		if r.backTo != "" {
+			result.Marks[r.Set.Name] = append(result.Marks[r.Set.Name], r.decision.Owners.HandBack(r.Record.Record))
+			return
+		}
 		result.Removed[r.Record.Record] = true
 		if r.Fate == contest.Unclaimed {
 			entry := result.History.Deletes[deleteKey(r.Record)]

@@ -25,6 +25,8 @@ type removal struct {
 	due time.Time
 	// retained says that its marker keeps it until a person releases it.
 	retained bool
+	// backTo is the owner that gets the record. If it is empty, the record is deleted.
+	backTo string
 }
 
 // ruling says how far a removal has come. Its verdict has no outcome if there is nothing to say yet.
@@ -54,7 +56,7 @@ func (r removal) rule(zone Zone, hold history.Hold, rules *Rules) ruling {
 		return r.ruled(stopped, holdReason(hold, zone.View.Rules.OwnerID, rules))
 	}
 	if r.Fate == contest.Unclaimed && rules.Now.Before(r.due) {
-		return r.ruled(delayed, verdict.Because(endpoint.Deleting, "no object asks for it; it is deleted after %s", rules.DeleteDelay))
+		return r.ruled(delayed, verdict.Because(endpoint.Deleting, "no object asks for it; it is %s after %s", r.end(), rules.DeleteDelay))
 	}
 	if reason := r.stillNeeded(zone.Aliases); reason.Given() {
 		return r.ruled(stopped, reason)
@@ -65,7 +67,7 @@ func (r removal) rule(zone Zone, hold history.Hold, rules *Rules) ruling {
 	switch proof := rules.Proof; {
 	case proof != nil && proof.Err != nil:
 		return r.ruled(unproven, verdict.Because(endpoint.Held,
-			"no object seems to ask for it, but the view of the cluster cannot be shown to be current; it is deleted once that succeeds"))
+			"no object seems to ask for it, but the view of the cluster cannot be shown to be current; it is %s once that succeeds", r.end()))
 	case proof == nil || !proof.At.Before(r.due):
 		return ruling{goes, r.queued()}
 	case r.Fate == contest.Unclaimed:
@@ -76,6 +78,14 @@ func (r removal) rule(zone Zone, hold history.Hold, rules *Rules) ruling {
 	}
 }
 
+// end says what is to become of the record.
+func (r removal) end() string {
+	if r.backTo != "" {
+		return "handed back to owner " + endpoint.Quote(r.backTo)
+	}
+	return "deleted"
+}
+
 func (r removal) ruled(s state, reason verdict.Reason) ruling {
 	return ruling{s, endpoint.Verdict{
 		Name:          r.Set.Name,
@@ -83,6 +93,7 @@ func (r removal) ruled(s state, reason verdict.Reason) ruling {
 		Origin:        r.decision.Owners.OriginOf(r.Holder()),
 		Outcome:       reason.Outcome,
 		Detail:        reason.Detail,
+		Advice:        reason.Advice,
 		Kept:          reason.Outcome == endpoint.Held,
 	}}
 }
@@ -96,7 +107,11 @@ func (r removal) queued() endpoint.Verdict {
 		v.SetIdentifier = next.ID()
 		return v
 	}
-	v := r.ruled(goes, verdict.Reason{Outcome: endpoint.Deleting, Detail: "its delete is queued"}).verdict
+	reason := verdict.Because(endpoint.Deleting, "its delete is queued")
+	if r.backTo != "" {
+		reason = verdict.Because(endpoint.Deleting, "no object asks for it; it is being %s", r.end())
+	}
+	v := r.ruled(goes, reason).verdict
 	v.Queued = true
 	return v
 }
@@ -119,6 +134,9 @@ func holdReason(hold history.Hold, ownerID string, rules *Rules) verdict.Reason 
 
 // stillNeeded says what would stop working without the record.
 func (r removal) stillNeeded(graph *aliases.Graph) verdict.Reason {
+	if r.backTo != "" {
+		return r.neededByLoser() // The record itself stays, for aliases and for its siblings.
+	}
 	if alias := r.decision.StrandedAlias(r.Record.Record, graph); alias != "" {
 		return verdict.Because(endpoint.Held, "no object asks for it, but the alias %s points at it", alias)
 	}
@@ -130,7 +148,11 @@ func (r removal) stillNeeded(graph *aliases.Graph) verdict.Reason {
 	if slices.ContainsFunc(r.decision.SetsWithout(r.gone), answersInstead) {
 		return verdict.Reason{}
 	}
-	// An object that was renamed and has a mistake must not take its name down.
+	return r.neededByLoser()
+}
+
+// neededByLoser keeps an object that was renamed and has a mistake from taking its name down.
+func (r removal) neededByLoser() verdict.Reason {
 	for _, loser := range r.decision.Losers {
 		if loser.Refusal.Outcome != endpoint.Filtered && loser.Answers(r.Set.Type) {
 			return verdict.Because(endpoint.Held, "%s asks for the name but is %s, and without this record nothing would answer; "+

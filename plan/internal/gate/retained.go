@@ -21,7 +21,7 @@ func listRetained(zone Zone, rules *Rules) map[history.Key]bool {
 	}
 	for _, d := range zone.Decisions {
 		for _, r := range d.Records {
-			if r.Fate == contest.Unclaimed && r.Marker != nil && r.Marker.Retained() {
+			if r.Fate == contest.Unclaimed && r.Marker.Notes().Retain && handsBackTo(d, r, rules) == "" {
 				// To undo the creation of a name is to ask for its delete.
 				retained[clockKey(r)] = zone.Previous.Retained[clockKey(r)] || d.Owners.Pinned
 			}
@@ -52,6 +52,6 @@ func namesOutOfSight(zone Zone) map[endpoint.Name]bool {
 }
 
 func retainReason(name endpoint.Name) verdict.Reason {
-	return verdict.Because(endpoint.Held, "no object asks for it, but its object had zonekeel.io/retain; "+
-		"to delete it, run: zonekeel release %s", name)
+	return verdict.Because(endpoint.Held, "no object asks for it, but its object had zonekeel.io/retain").
+		Advise("If it is no longer needed, run zonekeel release %s to delete it", name)
 }

@@ -20,7 +20,8 @@ type Zone struct {
 	Kept Clocks `json:"kept,omitempty"`
 	// Unclaimed says since when no object has asked for a name, set identifier and type.
 	Unclaimed Clocks `json:"unclaimed,omitempty"`
-	// Surplus says since when a name that stays has left a set identifier and type behind.
+	// Surplus says since when a name that stays has left a set identifier and type behind, or
+	// has stopped asking to take them from another owner.
 	Surplus Clocks `json:"surplus,omitempty"`
 	// Deletes are the deletes that are to come, by name and set identifier.
 	Deletes map[Key]Delete `json:"deletes,omitempty"`

@@ -107,12 +107,32 @@ func labelsAfter(edit endpoint.RecordChange, current []history.PinnedRecord) []e
 // Substitute returns a zone's claims, still in the order of their names, with those of the pins in
 // the place of the objects' own.
 func Substitute(zoneID string, claimed []ownership.Claims, pins history.Pins) []ownership.Claims {
-	claimed = slices.DeleteFunc(slices.Clone(claimed), func(c ownership.Claims) bool { return pins[c.Name] != nil })
-	for name, p := range pins {
-		claimed = append(claimed, ownership.Claims{Name: name, Endpoints: Claims(zoneID, p), Pinned: true})
+	var result []ownership.Claims
+	outweighed := map[endpoint.Name][]*endpoint.Endpoint{}
+	for _, c := range claimed {
+		if pins[c.Name] == nil {
+			result = append(result, c)
+		} else {
+			outweighed[c.Name] = c.Endpoints
+		}
 	}
-	slices.SortFunc(claimed, func(a, b ownership.Claims) int { return cmp.Compare(a.Name, b.Name) })
-	return claimed
+	for name, p := range pins {
+		claims := Claims(zoneID, p)
+		for _, claim := range claims {
+			claim.Origin.Retain = isAskedToRetain(claim, outweighed[name])
+		}
+		result = append(result, ownership.Claims{Name: name, Endpoints: claims, Pinned: true})
+	}
+	slices.SortFunc(result, func(a, b ownership.Claims) int { return cmp.Compare(a.Name, b.Name) })
+	return result
+}
+
+// isAskedToRetain reports whether an object wants a pinned record retained. That cannot wait for the
+// end of the pin, because it is the object's deletion that may end it.
+func isAskedToRetain(pinned *endpoint.Endpoint, outweighed []*endpoint.Endpoint) bool {
+	return slices.ContainsFunc(outweighed, func(e *endpoint.Endpoint) bool {
+		return e.Origin.Retain && recordset.SameQuestion(e.Type, pinned.Type) && recordset.SameShare(e.Routing.ID(), pinned.Routing.ID())
+	})
 }
 
 // Claims returns claims that ask for exactly the records of a pin, in one zone.
@@ -132,8 +152,6 @@ func Claims(zoneID string, p *history.Pin) []*endpoint.Endpoint {
 }
 
 func claimFor(zoneID string, r history.PinnedRecord) *endpoint.Endpoint {
-	// The compiler keeps the dualstack label of an old marker by itself.
-	labels := slices.DeleteFunc(slices.Clone(r.Labels), func(l endpoint.Label) bool { return l.Key == endpoint.DualStackLabel })
 	claim := &endpoint.Endpoint{
 		Origin:      &endpoint.Origin{Resource: r.Holder},
 		Name:        r.Set.Name,
@@ -143,7 +161,7 @@ func claimFor(zoneID string, r history.PinnedRecord) *endpoint.Endpoint {
 		Routing:     r.Set.Routing,
 		Alias:       endpoint.AliasRequest{Mode: endpoint.AliasNever},
 		ZoneID:      zoneID,
-		Labels:      labels,
+		Labels:      r.Labels,
 		PoolsAnyTTL: true,
 	}
 	if alias := r.Set.Alias; alias != nil && r.Set.Type.IsAddress() {

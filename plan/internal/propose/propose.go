@@ -16,12 +16,14 @@ import (
 type Rules struct {
 	Aliases AliasRules
 	BackEnd *endpoint.Capabilities
+	// NamespacesApart pools only the claims of one namespace.
+	NamespacesApart bool
 }
 
 // Candidates returns the candidates for a name. Those that cannot be published have a refusal.
 // The graph must know the names that [AliasTargets] returns.
 func Candidates(owners *ownership.Owners, graph *aliases.Graph, rules Rules) []*Candidate {
-	candidates := pool(owners.Endpoints)
+	candidates := pool(owners.Endpoints, rules.NamespacesApart)
 	for _, c := range candidates {
 		if c.Lead().Type == endpoint.CNAME {
 			c.Sets, c.Refusal = hostSets(owners, c.Lead(), graph, rules)
@@ -36,13 +38,16 @@ func Candidates(owners *ownership.Owners, graph *aliases.Graph, rules Rules) []*
 }
 
 // pool returns one candidate, with no record sets yet, for each group of claims that share theirs.
-func pool(claims []*endpoint.Endpoint) []*Candidate {
+func pool(claims []*endpoint.Endpoint, namespacesApart bool) []*Candidate {
 	var candidates, pools []*Candidate
 	for _, e := range claims {
 		if e.Pending != "" {
 			continue
 		}
-		if i := slices.IndexFunc(pools, func(c *Candidate) bool { return canPool(c.Lead(), e) }); i >= 0 {
+		takesIt := func(c *Candidate) bool {
+			return canPool(c.Lead(), e) && (!namespacesApart || c.Origin().Namespace == e.Origin.Namespace)
+		}
+		if i := slices.IndexFunc(pools, takesIt); i >= 0 {
 			pools[i].Join(e)
 			continue
 		}

@@ -13,11 +13,28 @@ import (
 type Reason struct {
 	Outcome endpoint.Outcome
 	Detail  string
+	// Advice is the [endpoint.Verdict.Advice].
+	Advice string
 }
 
 // Because returns a reason with a formatted detail.
 func Because(outcome endpoint.Outcome, format string, args ...any) Reason {
 	return Reason{Outcome: outcome, Detail: fmt.Sprintf(format, args...)}
+}
+
+// Noting returns the reason with a further clause in its detail.
+func (r Reason) Noting(clause string) Reason {
+	r.Detail += "; " + clause
+	return r
+}
+
+// Advise returns the reason with advice of its own, which is given without its last full stop. The
+// detail ends with it too, because that is all that the log and Events show.
+func (r Reason) Advise(format string, args ...any) Reason {
+	advice := fmt.Sprintf(format, args...)
+	r.Detail += ". " + advice
+	r.Advice = advice + "."
+	return r
 }
 
 // Given reports whether there is a reason.
@@ -26,6 +43,13 @@ func (r Reason) Given() bool { return r.Outcome != "" }
 // On returns a verdict on a claim.
 func On(e *endpoint.Endpoint, outcome endpoint.Outcome, detail string) endpoint.Verdict {
 	return endpoint.Verdict{Name: e.Name, SetIdentifier: e.Routing.ID(), Origin: e.Origin, Outcome: outcome, Detail: detail}
+}
+
+// For returns the verdict that a reason gives a claim.
+func For(e *endpoint.Endpoint, reason Reason) endpoint.Verdict {
+	v := On(e, reason.Outcome, reason.Detail)
+	v.Advice = reason.Advice
+	return v
 }
 
 // Queued returns the verdict on a claim that waits for nothing but its write.

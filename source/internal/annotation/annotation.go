@@ -36,6 +36,7 @@ const (
 	TakeFrom        = ownPrefix + "take-from"
 	ZoneType        = ownPrefix + "zone-type"
 	Paused          = ownPrefix + "paused"
+	Retain          = ownPrefix + "retain"
 
 	AppProtocol           = "service.alpha.kubernetes.io/app-protocol"
 	AcceleratorController = "aws-global-accelerator-controller.h3poteto.dev/route53-hostname"
@@ -61,7 +62,7 @@ func isKnown(key string) bool {
 
 // isWholeKey reports whether the key is read as it stands, whatever the prefix.
 func isWholeKey(key string) bool {
-	keys := []string{SRV, ALPN, IgnoreListeners, Accelerator, Priority, TakeFrom, ZoneType, Paused, AppProtocol, AcceleratorController}
+	keys := []string{SRV, ALPN, IgnoreListeners, Accelerator, Priority, TakeFrom, ZoneType, Paused, Retain, AppProtocol, AcceleratorController}
 	return slices.Contains(keys, key)
 }
 

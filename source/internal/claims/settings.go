@@ -35,6 +35,7 @@ func (b *Builder) readOwnSettings() {
 	default:
 		b.Refuse(annotation.ZoneType + " " + endpoint.Quote(a.Get(annotation.ZoneType)) + " is neither public nor private")
 	}
+	b.readRetain()
 	paused, err := a.Switch(annotation.Paused)
 	b.paused = paused
 	if err != nil {
@@ -42,6 +43,16 @@ func (b *Builder) readOwnSettings() {
 		b.Refuse(err.Error())
 		b.asked = true
 	}
+}
+
+// readRetain takes a bad value for true. To call the object invalid would keep its records only
+// until it is deleted, which is when the annotation is needed.
+func (b *Builder) readRetain() {
+	retain, err := b.object.Annotations.Switch(annotation.Retain)
+	if err != nil {
+		b.Warn(err.Error() + ", and counts as true")
+	}
+	b.Base.Origin.Retain = retain || err != nil
 }
 
 // ReadTTL reads the ttl annotation into Base.

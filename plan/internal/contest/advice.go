@@ -1,0 +1,43 @@
+package contest
+
+import (
+	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/ownership"
+	"github.com/zonekeel/zonekeel/plan/internal/verdict"
+)
+
+// adviseSharing adds the safe way for a candidate to get its share of a name beside a record that is
+// not ours. The usual advice is to take the record over, which would move all of its traffic.
+func adviseSharing(refusal verdict.Reason, c *Candidate, r *ownership.Record) verdict.Reason {
+	if r.Carrier || !c.Answers(r.Set.Type) || r.ID() == c.ID() {
+		return refusal
+	}
+	theirs := "the record that is there, where it is managed,"
+	if r.Marker != nil {
+		theirs = "the record of owner " + endpoint.Quote(r.Marker.Owner)
+	}
+	policy := c.Lead().Routing.Kind()
+	sameType := ""
+	if (r.Set.Type == endpoint.CNAME) != c.HasType(endpoint.CNAME) {
+		sameType = ". A CNAME can share a name only with other CNAMEs, so the two also need the same record type"
+	}
+	const noTakeover = ". Do not take the record over, unless all of its traffic is to move here"
+	switch {
+	case r.ID() == "" && policy == endpoint.Weighted:
+		return refusal.Advise("To share the name, first give %s a set identifier other than %s and a weight above 0%s"+noTakeover,
+			theirs, endpoint.Quote(c.ID()), sameType)
+	case r.ID() == "":
+		return refusal.Advise("To share the name, first give %s a set identifier other than %s and %s routing%s"+noTakeover,
+			theirs, endpoint.Quote(c.ID()), policy, sameType)
+	case policy != r.Set.Routing.Kind() || sameType != "":
+		return refusal.Advise("To share the name, give %s a set identifier of its own and %s routing, like set %s%s",
+			c.Origin().Resource, r.Set.Routing.Kind(), endpoint.Quote(r.ID()), sameType)
+	case policy == endpoint.Failover:
+		return refusal.Advise("To swap the failover roles, first take the name off the object whose record is SECONDARY, " +
+			"and wait until that record is deleted. Then make the other record SECONDARY. " +
+			"Last, put the name back on the first object as PRIMARY, which moves the traffic")
+	default:
+		return refusal.Advise("Ask for another region or location than that of set %s, or change that set where it is managed",
+			endpoint.Quote(r.ID()))
+	}
+}
