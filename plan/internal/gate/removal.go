@@ -135,7 +135,12 @@ func holdReason(hold history.Hold, ownerID string, rules *Rules) verdict.Reason 
 // stillNeeded says what would stop working without the record.
 func (r removal) stillNeeded(graph *aliases.Graph) verdict.Reason {
 	if r.backTo != "" {
-		return r.neededByLoser() // The record itself stays, for aliases and for its siblings.
+		// The record itself stays, for aliases and for its siblings. Its A and AAAA change hands together.
+		var all []*ownership.Record
+		for _, other := range leaving(r.decision) {
+			all = append(all, other.Record)
+		}
+		return r.neededByLoser(all)
 	}
 	if alias := r.decision.StrandedAlias(r.Record.Record, graph); alias != "" {
 		return verdict.Because(endpoint.Held, "no object asks for it, but the alias %s points at it", alias)
@@ -144,15 +149,15 @@ func (r removal) stillNeeded(graph *aliases.Graph) verdict.Reason {
 		return verdict.Because(endpoint.Held, "no object asks for it, but without it all traffic would go to set %s, whose weight is 0; "+
 			"give that set a weight, or remove it", endpoint.Quote(heir.Routing.ID()))
 	}
-	answersInstead := func(set *endpoint.RecordSet) bool { return recordset.SameQuestion(set.Type, r.Set.Type) }
-	if slices.ContainsFunc(r.decision.SetsWithout(r.gone), answersInstead) {
-		return verdict.Reason{}
-	}
-	return r.neededByLoser()
+	return r.neededByLoser(r.gone)
 }
 
 // neededByLoser keeps an object that was renamed and has a mistake from taking its name down.
-func (r removal) neededByLoser() verdict.Reason {
+func (r removal) neededByLoser(gone []*ownership.Record) verdict.Reason {
+	answersInstead := func(set *endpoint.RecordSet) bool { return recordset.SameQuestion(set.Type, r.Set.Type) }
+	if slices.ContainsFunc(r.decision.SetsWithout(gone), answersInstead) {
+		return verdict.Reason{}
+	}
 	for _, loser := range r.decision.Losers {
 		if loser.Refusal.Outcome != endpoint.Filtered && loser.Answers(r.Set.Type) {
 			return verdict.Because(endpoint.Held, "%s asks for the name but is %s, and without this record nothing would answer; "+
