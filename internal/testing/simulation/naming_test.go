@@ -64,6 +64,8 @@ type label struct {
 	// takenBackFrom is the owner that may not take the name again.
 	takenBackFrom string
 	takenAlone    bool
+	// takenFrom is the owner to which the name goes back.
+	takenFrom string
 	// name and recordType are set in zonekeel's own form, which spells out its record.
 	name       endpoint.Name
 	recordType endpoint.Type
@@ -108,6 +110,8 @@ func (l *label) read(text string) {
 			l.takenAlone = true
 		case "external-dns/taken-back-from", "zonekeel/taken-back-from":
 			l.takenBackFrom = value
+		case "external-dns/taken-from", "zonekeel/taken-from":
+			l.takenFrom = value
 		case "name":
 			l.name = endpoint.Name(value)
 		case "type":

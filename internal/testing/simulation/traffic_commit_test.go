@@ -89,6 +89,11 @@ func (n nameChange) check() {
 			if was.owner == n.owner { // another's record goes only with a takeover, which checkRight has seen to
 				n.checkRemoval(was.RecordSet, []string{was.holder})
 			}
+		case n.handsBack(was, n.now.entry(r)):
+			// That is in the place of a delete, and has to meet the same conditions.
+			n.tally["records handed back"]++
+			n.checkRight(was, nil)
+			n.checkRemoval(was.RecordSet, []string{was.holder})
 		case n.rewrites(was, n.now.entry(r)):
 			n.tally["records updated"]++
 			n.checkRight(was, r)
@@ -104,6 +109,14 @@ func (n nameChange) check() {
 	}
 	n.checkWeights(n.name)
 	n.checkStillAnswers()
+}
+
+// handsBack reports whether the batch gives a record, as it is, to the owner from which the writer took it.
+func (n nameChange) handsBack(was, is entry) bool {
+	if was.owner != n.owner || is.owner == "" || n.touches(was.RecordSet) {
+		return false
+	}
+	return n.old.markersOf(was.RecordSet)[0].takenFrom == is.owner
 }
 
 func (n nameChange) rewrites(was, is entry) bool {
