@@ -215,3 +215,14 @@ func TestAliasesPlannedTogetherMakeNoLoop(t *testing.T) {
 		}
 	})
 }
+
+func TestRenamedObjectWithAMistakeKeepsBothAddressFamilies(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		r.Service("web", www, lb1)
+		r.Once()
+		r.Delete()
+		r.Service("new", www, "192.0.2.1", "set-identifier=new", "aws-weight=0")
+		r.Quiet()
+		r.WantRecords(alias("A", lb1), alias("AAAA", lb1))
+	})
+}

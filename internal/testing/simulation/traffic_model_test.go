@@ -317,7 +317,10 @@ func (s *outcome) waits(o object) bool {
 
 // lastToAnswer reports whether a name that an object asks for would stop answering without the record.
 func (s *outcome) lastToAnswer(e entry) bool {
-	others := slices.ContainsFunc(s.entries, func(other entry) bool { return other.RecordSet != e.RecordSet && akin(other.Type, e.Type) })
+	others := slices.ContainsFunc(s.entries, func(other entry) bool {
+		goesWithIt := other.owner == s.owner && other.Routing.ID() == e.Routing.ID() && !s.wanted(other)
+		return other.RecordSet != e.RecordSet && akin(other.Type, e.Type) && !goesWithIt
+	})
 	return !others && slices.ContainsFunc(s.speakers, func(o object) bool { return akin(o.target.types()[0], e.Type) })
 }
 

@@ -135,12 +135,7 @@ func holdReason(hold history.Hold, ownerID string, rules *Rules) verdict.Reason 
 // stillNeeded says what would stop working without the record.
 func (r removal) stillNeeded(graph *aliases.Graph) verdict.Reason {
 	if r.backTo != "" {
-		// The record itself stays, for aliases and for its siblings. Its A and AAAA change hands together.
-		var all []*ownership.Record
-		for _, other := range leaving(r.decision) {
-			all = append(all, other.Record)
-		}
-		return r.neededByLoser(all)
+		return r.neededByLoser() // The record itself stays, for aliases and for its siblings.
 	}
 	if alias := r.decision.StrandedAlias(r.Record.Record, graph); alias != "" {
 		return verdict.Because(endpoint.Held, "no object asks for it, but the alias %s points at it", alias)
@@ -149,11 +144,18 @@ func (r removal) stillNeeded(graph *aliases.Graph) verdict.Reason {
 		return verdict.Because(endpoint.Held, "no object asks for it, but without it all traffic would go to set %s, whose weight is 0; "+
 			"give that set a weight, or remove it", endpoint.Quote(heir.Routing.ID()))
 	}
-	return r.neededByLoser(r.gone)
+	return r.neededByLoser()
 }
 
 // neededByLoser keeps an object that was renamed and has a mistake from taking its name down.
-func (r removal) neededByLoser(gone []*ownership.Record) verdict.Reason {
+func (r removal) neededByLoser() verdict.Reason {
+	// An AAAA record that is leaving too cannot stand in for the A record.
+	gone := slices.Clone(r.gone)
+	for _, other := range leaving(r.decision) {
+		if other.ID() == r.ID() {
+			gone = append(gone, other.Record)
+		}
+	}
 	answersInstead := func(set *endpoint.RecordSet) bool { return recordset.SameQuestion(set.Type, r.Set.Type) }
 	if slices.ContainsFunc(r.decision.SetsWithout(gone), answersInstead) {
 		return verdict.Reason{}
