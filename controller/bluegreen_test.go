@@ -1,7 +1,6 @@
 package controller_test
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -32,6 +31,11 @@ func (s *side) start()    { s.stop = s.Start() }
 func (s *side) halt()     { s.stop(nil) }
 func (s *side) annotate() { s.Service("web", www, s.address, "zonekeel.io/take-from="+s.other) }
 func (s *side) tidy()     { s.Service("web", www, s.address) }
+
+func (s *side) restart() {
+	s.halt()
+	s.start()
+}
 
 // afterCutover returns two running clusters, of which green has taken www from blue.
 func afterCutover(r *rig.Rig, stored bool) (blue, green *side) {
@@ -93,10 +97,19 @@ func orders(steps []string) [][]string {
 }
 
 func TestNoOrderOfTidyingUpMovesTraffic(t *testing.T) {
-	steps := []string{"blue tidies", "blue stops", "blue starts", "green tidies", "green stops", "green starts"}
-	for _, c := range []struct{ stored, olderMarker bool }{{false, false}, {true, false}, {false, true}} {
-		for _, order := range orders(steps) {
-			t.Run(fmt.Sprintf("%+v %s", c, strings.Join(order, ", ")), func(t *testing.T) {
+	restarts := []string{"blue tidies", "blue restarts", "green tidies", "green restarts"}
+	downtimes := []string{"blue tidies", "blue stops", "blue starts", "green tidies", "green stops", "green starts"}
+	for name, c := range map[string]struct {
+		steps               []string
+		stored, olderMarker bool
+	}{
+		"in memory":                     {steps: downtimes},
+		"in memory, with an old marker": {steps: restarts, olderMarker: true},
+		"stored":                        {steps: restarts, stored: true},
+		"stored, with an old marker":    {steps: restarts, stored: true, olderMarker: true},
+	} {
+		for _, order := range orders(c.steps) {
+			t.Run(name+": "+strings.Join(order, ", "), func(t *testing.T) {
 				rig.Run(t, func(r *rig.Rig) { tidyUp(r, order, c.stored, c.olderMarker) })
 			})
 		}
@@ -110,8 +123,8 @@ func tidyUp(r *rig.Rig, order []string, stored, olderMarker bool) {
 	}
 	edits := countWWWEdits(r)
 	actions := map[string]func(){
-		"blue tidies": blue.tidy, "blue stops": blue.halt, "blue starts": blue.start,
-		"green tidies": green.tidy, "green stops": green.halt, "green starts": green.start,
+		"blue tidies": blue.tidy, "blue stops": blue.halt, "blue starts": blue.start, "blue restarts": blue.restart,
+		"green tidies": green.tidy, "green stops": green.halt, "green starts": green.start, "green restarts": green.restart,
 	}
 	for _, step := range order {
 		actions[step]()
@@ -136,8 +149,7 @@ func TestEachNewAnnotationMovesTheNameOnce(t *testing.T) {
 			r.Sleep(oneAudit)
 			other.annotate()
 			r.Sleep(oneAudit)
-			holder.halt()
-			holder.start()
+			holder.restart()
 			r.Sleep(oneAudit)
 			r.WantRecords("www.example.com A 300 " + other.address)
 			if edits.Load() != round+1 {

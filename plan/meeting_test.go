@@ -221,7 +221,7 @@ func TestRenamedObjectWithAMistakeKeepsBothAddressFamilies(t *testing.T) {
 		r.Service("web", www, lb1)
 		r.Once()
 		r.Delete()
-		r.Service("new", www, "192.0.2.1", "set-identifier=new", "aws-weight=0")
+		r.Service("new", www, "mistyped.example.com", "alias=true")
 		r.Quiet()
 		r.WantRecords(alias("A", lb1), alias("AAAA", lb1))
 	})
