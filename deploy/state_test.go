@@ -117,7 +117,7 @@ func TestReleasesWithLongNamesDoNotShareTheirState(t *testing.T) {
 
 // With --reuse-values, Helm uses the defaults of the earlier chart, which lack the newer keys. A null removes a key in the same way.
 func TestValuesOfAnEarlierReleaseGetTheDefaults(t *testing.T) {
-	earlier := render(t, "{state: null, freeze: null, maxDeletes: null, namespaceDomains: null}")
+	earlier := render(t, "{state: null, freeze: null, maxDeletes: null, namespaceDomains: null, crossNamespacePools: null, adoptMatching: null}")
 	if diff := cmp.Diff(render(t, ""), earlier); diff != "" {
 		t.Errorf("manifests (-defaults +earlier):\n%s", diff)
 	}

@@ -36,6 +36,11 @@ freeze: false
 maxDeletes: null
 # Reserve domains for namespaces: ["shop-*=shop.example.com"].
 namespaceDomains: []
+# Whether an object may add its addresses to a name that is held in another namespace.
+crossNamespacePools: true
+# Take over records that have no owner and already equal what their objects ask
+# for. Each entry is a name, or *.DOMAIN for all names below it.
+adoptMatching: []
 
 # Held deletes, the freeze and the history are stored in ConfigMaps that zonekeel
 # makes in the release's namespace. They stay when the release is uninstalled.

@@ -24,6 +24,7 @@ flags:
   freeze: freeze
   maxDeletes: max-deletes
   namespaceDomains: namespace-domain
+  adoptMatching: adopt-matching
   # The rest are Bitnami's.
   dryRun: dry-run
   regexDomainFilter: regex-domain-filter
@@ -62,6 +63,7 @@ decisive:
   - namespaced
   - sourceNamespace
   - namespaces
+  - crossNamespacePools
   - state.enabled
   - state.name
   - env

@@ -74,6 +74,9 @@
 {{- if eq (get $given "aws.evaluateTargetHealth" | toString) "false" }}
   {{- $_ = set $flags "aws-evaluate-target-health" (dict "key" "aws.evaluateTargetHealth" "value" false) }}
 {{- end }}
+{{- if eq (toString $v.crossNamespacePools) "false" }}
+  {{- $_ = set $flags "cross-namespace-pools" (dict "key" "crossNamespacePools" "value" false) }}
+{{- end }}
 {{- /* Zero is a limit too. */}}
 {{- if hasKey $given "maxDeletes" }}
   {{- $_ = set $flags "max-deletes" (dict "key" "maxDeletes" "value" $v.maxDeletes) }}
