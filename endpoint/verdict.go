@@ -71,7 +71,7 @@ var advice = map[Outcome]string{
 	Invalid:      "Correct the value that the verdict names.",
 	Conflict:     "Use another name, remove the other claim, or set zonekeel.io/priority in the holder's namespace.",
 	OwnedByOther: "Leave the name to that owner, or move all of its traffic here with zonekeel.io/take-from and --allow-take-from.",
-	Unowned:      "Check --txt-prefix and --txt-suffix. --adopt-matching takes the record over if it is as asked for, and --adopt overwrites it.",
+	Unowned:      "Check --txt-prefix and --txt-suffix. --adopt-matching takes the record if it is as asked for, and --adopt overwrites it.",
 	Rejected:     "Check the IAM policy, record protections and quotas. The write is tried again by itself.",
 	Withheld:     "Use --policy=sync once the withheld changes look right.",
 	Held:         "Mend what the verdict names. If the deletion guard holds it, run zonekeel release.",

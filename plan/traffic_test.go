@@ -294,3 +294,15 @@ func TestPoolDoesNotShrinkWhileAMemberCannotBeRead(t *testing.T) {
 		r.WantRecords("www.example.com A 300 192.0.2.1")
 	})
 }
+
+func TestCanaryOfWeightZeroDoesNotTakeOneAddressFamily(t *testing.T) {
+	for _, owner := range []string{"blue", "prod"} {
+		rig.Run(t, func(r *rig.Rig) {
+			r.Options.Plan.Ownership.AllowTakeFrom = []string{"blue"}
+			r.Put(alias("A", lb1), alias("AAAA", lb1), "a-www.example.com TXT 300 <"+owner+" old>", "aaaa-www.example.com TXT 300 <"+owner+" old>")
+			r.Service("web", www, "192.0.2.2", "set-identifier=green", "aws-weight=0", "zonekeel.io/take-from=blue")
+			r.Quiet()
+			r.WantLog("would send all traffic to sets of weight 0")
+		})
+	}
+}

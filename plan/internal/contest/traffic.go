@@ -56,7 +56,22 @@ func (c *Candidate) weightless() bool { return recordset.Weightless(&c.Sets[0].R
 
 // startsWeightless reports whether the winners would send the name's traffic to a set of weight 0.
 func (d *Decision) startsWeightless() bool {
-	return slices.ContainsFunc(d.Winners, (*Candidate).weightless) && d.WeightlessHeir(nil) != nil
+	return slices.ContainsFunc(d.Winners, (*Candidate).weightless) && d.WeightlessHeir(d.leftByOtherFamily()) != nil
+}
+
+// leftByOtherFamily returns the records whose set's other address family is replaced. An AAAA record
+// that is left behind does not serve the clients of the A record.
+func (d *Decision) leftByOtherFamily() []*ownership.Record {
+	var left []*ownership.Record
+	for _, r := range d.Records {
+		isReplacedSibling := func(other Record) bool {
+			return other.Fate == Replaced && other.ID() == r.ID() && other.Set.Type.IsAddress()
+		}
+		if slices.ContainsFunc(d.Records, isReplacedSibling) {
+			left = append(left, r.Record)
+		}
+	}
+	return left
 }
 
 // divertsTraffic refuses a candidate of weight 0 that would take the place of a set with traffic.
