@@ -246,6 +246,26 @@ func TestHandingBack(t *testing.T) {
 	}
 }
 
+func TestThrottledHandBackNeedsAFreshProof(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		taken := []string{wwwAtGreen, "a-www.example.com TXT 300 <prod web taken-from=blue>"}
+		r.Put(taken...)
+		until := time.Now().Add(90 * time.Second)
+		r.AWS.OnRequest(func(req emulator.Request) emulator.Fault {
+			if req.Operation == emulator.ChangeResourceRecordSets && time.Now().Before(until) {
+				return emulator.Throttle
+			}
+			return emulator.NoFault
+		})
+		r.Start()
+		r.Sleep(40 * time.Second)
+		r.Silence()
+		r.Service("web", www, "192.0.2.2", "zonekeel.io/take-from=blue")
+		r.Sleep(5 * time.Minute)
+		r.Want(taken...)
+	})
+}
+
 func TestEveryMarkerOfANameIsHandedBack(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
 		const hosts = "example.com,www.example.com"

@@ -31,7 +31,8 @@ type recheck struct {
 
 // check is a [provider.Check].
 func (c *recheck) check(ctx context.Context, write *endpoint.Write) error {
-	isRemoval := func(record endpoint.RecordChange) bool { return record.New == nil }
+	// To mark a record for another owner rests on an absence in the cluster, just as to delete it does.
+	isRemoval := func(record endpoint.RecordChange) bool { return record.New == nil || record.Owner != "" }
 	proofIsNew := false
 	if slices.ContainsFunc(write.Change.Records, isRemoval) {
 		// A removal needs a fresh proof, and a plan that has seen how the latest attempt at one ended.
@@ -96,6 +97,7 @@ func sameChange(earlier, later *endpoint.Change) bool {
 		return false
 	}
 	return slices.EqualFunc(earlier.Records, later.Records, func(a, b endpoint.RecordChange) bool {
-		return a.Old.Equal(b.Old) && a.New.Equal(b.New) && a.Resource == b.Resource && slices.Equal(a.Labels, b.Labels)
+		sameMarker := a.Owner == b.Owner && a.Resource == b.Resource && slices.Equal(a.Labels, b.Labels)
+		return a.Old.Equal(b.Old) && a.New.Equal(b.New) && sameMarker
 	})
 }
