@@ -3,7 +3,6 @@ package simulation
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/internal/emulator"
@@ -37,6 +36,7 @@ func (w *bulkWorld) setUp(d dice) {
 	}
 	z := w.addZone(emulator.ZoneConfig{ID: "BULK", Name: "example.com"})
 	c := w.addCluster("blue")
+	w.inspect = (*process).noteShownHolds
 	for range 15 + d.IntN(35) {
 		c.objects = append(c.objects, w.newObject(d, c))
 	}
@@ -60,7 +60,7 @@ func (w *bulkWorld) setUp(d dice) {
 	w.logf("blue has %d objects, and the zone %d record sets", len(c.objects), len(sets))
 }
 
-func (w *bulkWorld) publishedForm(c *cluster) (sets []endpoint.RecordSet) {
+func (w *world) publishedForm(c *cluster) (sets []endpoint.RecordSet) {
 	for _, o := range c.objects {
 		for _, r := range o.records(o.hosts[0]) {
 			sets = append(sets, r, w.markerFor(&r, label{owner: c.owner, resource: o.resource()}))
@@ -192,18 +192,12 @@ func (w *bulkWorld) release(share float64, d dice) {
 		})
 		return !abandoned || !d.chance(share)
 	})
-	w.logf("an operator releases %v", names)
-	for _, name := range names {
-		g.released[name] = time.Now()
-	}
-	w.running.Go(func() {
-		n := p.controller.Release(w.zones[0].ID(), names)
-		w.locked(func() { w.tally["names released"] += n })
-	})
+	p.release(d, &release{names: names})
 }
 
 func (w *bulkWorld) judge(c *commit) {
 	w.trafficWorld.judge(c)
+	c.checkShownHolds()
 	c.guard().check(c)
 	if !slices.Contains(c.changedNames(), giant) {
 		return

@@ -34,6 +34,13 @@ type cluster struct {
 	// batches are those that Route 53 has accepted from the cluster.
 	batches []*batch
 	freeze  freeze
+	holds
+	restores []*restore
+	pins     []*pin
+	// lastForeignEdit says when others last changed each name.
+	lastForeignEdit map[place]time.Time
+	// lastBlind is when a stall or an outage last ended.
+	lastBlind time.Time
 	// latestGuard is for [cluster.guard].
 	latestGuard *guard
 	// lastFrozen is when the latest order to unfreeze was answered.
@@ -54,6 +61,8 @@ type wish struct {
 func (w *world) addCluster(owner string) *cluster {
 	c := &cluster{world: w, owner: owner, ownership: w.rules.Ownership, lanes: map[string]*lane{}, laneSeed: w.dice.Uint64()}
 	c.ownership.OwnerID = owner
+	c.holds = newHolds()
+	c.lastForeignEdit = map[place]time.Time{}
 	c.addStore(w.dice, 0.7)
 	w.clusters = append(w.clusters, c)
 	return c

@@ -19,7 +19,8 @@ type batch struct {
 	at       time.Time
 	changeID string
 	// answered says that the reply reached the process.
-	answered bool
+	answered   bool
+	answeredAt time.Time
 	// entered has the changes for which the journal has an entry.
 	entered []bool
 }

@@ -104,6 +104,7 @@ func (p *process) RoundTrip(r *http.Request) (*http.Response, error) {
 		if l.writes && time.Now().Before(p.throttledUntil) {
 			m = throttled
 		}
+		p.metMishap = p.metMishap || m != none
 		if l.writes && p.leaseLost {
 			p.failf("lease: %s sent a write without its Lease", p.owner)
 		}
@@ -131,7 +132,10 @@ func (p *process) RoundTrip(r *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	if made != nil {
-		p.locked(func() { made.answered = true })
+		p.locked(func() {
+			made.answered = true
+			made.answeredAt = time.Now()
+		})
 	}
 	return response, nil
 }
@@ -167,6 +171,7 @@ func (p *process) deliver(r *http.Request, l *lane, m mishap) (*http.Response, *
 	case response.StatusCode != http.StatusOK && m.fault() == emulator.NoFault:
 		p.logf("%s: %s is refused", p.owner, l.name)
 		p.tally["refusals"]++
+		p.metMishap = true
 	}
 	if m == crashAfter {
 		p.crash(l.dice, "after "+l.name)

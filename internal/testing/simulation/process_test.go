@@ -37,6 +37,8 @@ type process struct {
 	leaseLost bool
 	// frozen says that the process has answered an order to freeze, and has had none to unfreeze since.
 	frozen bool
+	// stopping says that it has been told to shut down, and metMishap that a request to Route 53 has not gone well.
+	stopping, metMishap bool
 	contact
 
 	provenAt  time.Time
@@ -137,8 +139,15 @@ func (p *process) wire() error {
 // observe catches a write that the last check refused, and a loop that never sleeps, which would
 // stop the fake clock for good.
 func (p *process) observe(news controller.News) {
+	var status controller.Status
+	if p.inspect != nil {
+		status = p.controller.Status()
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if p.inspect != nil {
+		p.inspect(p, status)
+	}
 	for _, t := range news.Transitions {
 		if t.Outcome == endpoint.Rejected && strings.HasPrefix(t.Detail, "the last check refused") {
 			p.failf("last check: %s planned an unsafe write at %s in %s: %s", p.owner, t.Name, t.ZoneID, t.Detail)
@@ -214,6 +223,7 @@ func (c *cluster) loseLease(d dice) {
 func (c *cluster) shutDown() {
 	c.logf("%s is shut down", c.owner)
 	c.tally["shutdowns"]++
+	c.process.stopping = true
 	c.process.abort(context.Canceled)
 }
 

@@ -16,6 +16,7 @@ type state []*content
 type content struct {
 	*emulator.Zone
 	world *world
+	sets  []endpoint.RecordSet
 	// records are the A, AAAA and CNAME sets, and data all the others.
 	records, data []*endpoint.RecordSet
 	markers       []marker
@@ -58,19 +59,31 @@ type birth struct {
 
 // reload brings the world's state up to date after a write to the zone, which is by hand if by is nil.
 func (w *world) reload(z *emulator.Zone, by *process) {
-	index := slices.Index(w.zones, z)
-	sets := z.Sets()
-	c := &content{Zone: z, world: w, named: make(map[endpoint.Name][]*endpoint.RecordSet, len(sets)), marked: map[endpoint.Name][]marker{}}
-	for i := range sets {
-		set := &sets[i]
-		c.add(set)
-		if set.Type.IsAddress() && w.state[index].find(set) == nil {
-			w.births[keyOf(z.ID(), set)] = birth{time.Now(), by}
+	c := w.newContent(z, z.Sets())
+	before := w.state.zone(z.ID())
+	for _, r := range c.records {
+		if before.find(r) == nil {
+			w.births[keyOf(z.ID(), r)] = birth{time.Now(), by}
 		}
 	}
 	w.edits = append(w.edits, zoneEdit{time.Now(), z.ID(), by})
-	w.state = slices.Clone(w.state)
-	w.state[index] = c
+	w.state = w.state.with(c)
+}
+
+func (w *world) newContent(z *emulator.Zone, sets []endpoint.RecordSet) *content {
+	c := &content{Zone: z, world: w, sets: sets, marked: map[endpoint.Name][]marker{}}
+	c.named = make(map[endpoint.Name][]*endpoint.RecordSet, len(sets))
+	for i := range sets {
+		c.add(&sets[i])
+	}
+	return c
+}
+
+// with returns the state with another content for one zone.
+func (s state) with(c *content) state {
+	next := slices.Clone(s)
+	next[slices.Index(s, s.zone(c.ID()))] = c
+	return next
 }
 
 func (c *content) add(set *endpoint.RecordSet) {
@@ -99,6 +112,9 @@ func (w *world) noteEdit(zone string, name endpoint.Name, by *process) {
 	for _, c := range w.clusters {
 		if p := c.process; p != nil && p != by {
 			p.foreignEdits[place{zone, name}] = time.Now()
+		}
+		if by == nil || by.cluster != c {
+			c.lastForeignEdit[place{zone, name}] = time.Now()
 		}
 	}
 }

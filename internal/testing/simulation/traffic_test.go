@@ -276,7 +276,7 @@ func (w *trafficWorld) inheritLoop() {
 }
 
 // putOwned adds a record and, if the label has an owner, its marker. It adds both or neither.
-func (w *trafficWorld) putOwned(z *emulator.Zone, r endpoint.RecordSet, l label) {
+func (w *world) putOwned(z *emulator.Zone, r endpoint.RecordSet, l label) {
 	sets := []endpoint.RecordSet{r}
 	if l.owner != "" {
 		sets = append(sets, w.markerFor(&r, l))

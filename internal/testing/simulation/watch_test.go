@@ -35,6 +35,7 @@ func (c *cluster) toggleStall(d dice) {
 func (c *cluster) endStall() {
 	c.logf("%s's watches catch up", c.owner)
 	c.stall = nil
+	c.lastBlind = time.Now()
 	c.notify()
 }
 
@@ -42,6 +43,7 @@ func (c *cluster) toggleOutage(d dice) {
 	kind := pick(d, "service", "service", "ingress")
 	if _, broken := c.outages[kind]; broken {
 		delete(c.outages, kind)
+		c.lastBlind = time.Now()
 		c.logf("%s's %s watch recovers", c.owner, kind)
 		return
 	}
@@ -100,6 +102,9 @@ func (p *process) Endpoints(ctx context.Context) (endpoint.Desired, error) {
 	p.views = append(p.views, v)
 	if !p.dead {
 		p.allViews = append(p.allViews, v)
+	}
+	if p.followView != nil && !p.dead {
+		p.followView(p, v)
 	}
 	return v.desired(p.described), ctx.Err()
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/zonekeel/zonekeel/controller"
 	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/internal/emulator"
 	"github.com/zonekeel/zonekeel/plan"
@@ -54,6 +55,12 @@ type world struct {
 	rules plan.Options
 	// faultRate and meddleRate are the shares of requests that fail, and that a change comes just ahead of.
 	faultRate, meddleRate float64
+	// steps is how many things happen.
+	steps int
+	// inspect, if set, is shown a controller's status after each of its passes and writes.
+	inspect func(*process, controller.Status)
+	// followView, if set, is shown each answer of a source.
+	followView func(*process, *view)
 	// smallPages makes every page short, also after the faults have stopped.
 	smallPages bool
 	// names are few, so that objects, owners and hands keep meeting.
@@ -80,6 +87,7 @@ type world struct {
 	protected, dropped []func()
 	// calm says that the faults have stopped, and over that the controllers have too.
 	calm, over bool
+	calmSince  time.Time
 	// serving is the request that the emulator has in hand.
 	serving   served
 	trace     []line
@@ -107,6 +115,7 @@ func newWorld(seed uint64, k kind) *world {
 		server: emulator.New(emulator.Options{FirstErrorOnly: d.chance(0.5), MessagesEnvelope: d.chance(0.5), SortUnescaped: d.chance(0.5)}),
 	}
 	w.rules.Policy, w.rules.DeleteDelay, w.rules.PendingGrace = plan.Sync, deleteDelay, plan.Forever
+	w.steps = 3 + d.IntN(8)
 	w.server.OnRequest(w.requested)
 	w.server.OnCommit(w.committed)
 	w.scenario = k.scenario(w)
@@ -118,7 +127,7 @@ func (w *world) addZone(config emulator.ZoneConfig) *emulator.Zone {
 	z := w.server.AddZone(config)
 	w.logf("zone %s is %s, private: %t", config.ID, config.Name, config.Private)
 	w.zones = append(w.zones, z)
-	w.state = append(w.state, &content{})
+	w.state = append(w.state, &content{Zone: z})
 	w.reload(z, nil)
 	return z
 }
@@ -126,16 +135,14 @@ func (w *world) addZone(config emulator.ZoneConfig) *emulator.Zone {
 // run plays the history, stops the faults and waits for the zones to settle.
 func (w *world) run() {
 	defer w.finish()
-	var steps int
 	var pause time.Duration
 	w.locked(func() {
-		steps = 3 + w.dice.IntN(8)
 		for _, c := range w.clusters {
 			c.noteTruth()
 			c.start(w.dice.upTo(time.Millisecond))
 		}
 	})
-	for range steps {
+	for range w.steps {
 		w.locked(func() { pause = w.randomPause() })
 		if !w.sleep(pause) {
 			return
@@ -214,6 +221,7 @@ func (w *world) commonStep(d dice) {
 func (w *world) stopFaults() {
 	w.logf("the faults stop")
 	w.calm = true
+	w.calmSince = time.Now()
 	for _, lift := range w.protected {
 		lift()
 	}
@@ -222,6 +230,7 @@ func (w *world) stopFaults() {
 		c.thaw()
 		if len(c.outages) > 0 || c.stall != nil {
 			c.outages, c.stall = nil, nil
+			c.lastBlind = time.Now()
 			c.notify()
 		}
 	}

@@ -1,0 +1,227 @@
+package simulation
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/emulator"
+)
+
+// pin is one name that a restore has answered with edits for.
+type pin struct {
+	*restore
+	place
+	edits []endpoint.RecordChange
+	// records are all that the name is to hold, if exact says that this is known.
+	records []*endpoint.RecordSet
+	exact   bool
+}
+
+// claimsOn sums up what the view's objects ask of a name, and reports false if that is partly unknown.
+func (v *view) claimsOn(name endpoint.Name) (string, bool) {
+	var claims []string
+	known := true
+	for _, o := range v.objects {
+		if slices.Contains(o.hosts, name) {
+			claims = append(claims, fmt.Sprint(o.resource(), o.target, o.ttl, o.routing(), o.zoneType, o.zoneID))
+			known = known && o.speaks()
+		}
+	}
+	slices.Sort(claims)
+	return fmt.Sprint(claims), known && (len(claims) > 0 || len(v.outages) == 0)
+}
+
+// claims returns what the name's objects asked for when it was pinned, and false if that is in doubt.
+// What a broken watch hid counts as it truly was.
+func (p *pin) claims() (string, bool) {
+	var during []*view
+	for _, v := range p.to.views {
+		if v.at.Before(p.began) {
+			during = during[:0]
+		}
+		if !v.at.After(p.ended) {
+			during = append(during, v)
+		}
+	}
+	var all []string
+	for _, v := range during {
+		if _, listed := v.objectAt(p.name); !listed && len(v.outages) > 0 {
+			v = p.to.truthAt(p.began)
+		}
+		claims, known := v.claimsOn(p.name)
+		if !known {
+			return "", false
+		}
+		all = append(all, claims)
+	}
+	return all[0], len(slices.Compact(all)) == 1
+}
+
+func (c *cluster) truthAt(t time.Time) *view {
+	for _, truth := range slices.Backward(c.past) {
+		if !truth.at.After(t) {
+			return truth
+		}
+	}
+	return c.past[0]
+}
+
+// stands reports whether the process surely has to go by the pin.
+func (p *pin) stands(by *process) bool {
+	pinned, sure := p.claims()
+	knows := by == p.to || p.stored && !by.gaveUpOn(zonesDocument) && by.settledState()
+	changed := slices.ContainsFunc(by.viewsSince(p.began), func(v *view) bool {
+		claims, known := v.claimsOn(p.name)
+		return known && claims != pinned
+	})
+	released := slices.ContainsFunc(by.releases, func(r *release) bool { return r.named && r.mayReach(p.name, p.began) })
+	return sure && knows && !changed && !released && !p.mayBeReplaced()
+}
+
+// settledState is false for a moment after the state was read late, in which a write that was planned without it may arrive.
+func (p *process) settledState() bool {
+	read := p.firstRead[zonesDocument]
+	wasLate := len(p.views) > 0 && p.views[0].at.Before(read)
+	return !wasLate || time.Since(read) > planLife+longestTrip
+}
+
+func (p *pin) mayBeReplaced() bool {
+	c := p.to.cluster
+	if r := c.restoring(); r != nil && r.covers(p.name) {
+		return true
+	}
+	return slices.ContainsFunc(c.pins, func(later *pin) bool { return later.place == p.place && later.began.After(p.began) })
+}
+
+// end returns a time by which the pin has surely ended for the process, or the zero time.
+func (p *pin) end(by *process) time.Time {
+	if by != p.to && by.store == nil {
+		return by.started
+	}
+	for _, r := range by.releases {
+		hadState := by.store == nil || r.to == p.to || r.to.hasRead(zonesDocument) && r.to.firstRead[zonesDocument].Before(r.began)
+		lasts := r.to == by || r.complete || r.to.hasStored(r.ended)
+		if r.named && r.acknowledged && r.began.After(p.ended) && slices.Contains(r.names, p.name) && hadState && lasts {
+			return r.ended
+		}
+	}
+	pinned, sure := p.claims()
+	for _, v := range by.viewsSince(p.ended) {
+		if claims, known := v.claimsOn(p.name); sure && known && claims != pinned && len(v.outages) == 0 && by.plannedInFull(v) {
+			return v.at
+		}
+	}
+	return time.Time{}
+}
+
+// possiblyPinned returns the names whose pins may still stand.
+func (c *cluster) possiblyPinned() (names []endpoint.Name) {
+	for _, p := range c.pins {
+		if p.end(c.process).IsZero() && !slices.Contains(names, p.name) {
+			names = append(names, p.name)
+		}
+	}
+	return names
+}
+
+// withoutRestored judges what the batch did at restored names, and returns the rest of it.
+func (c *commit) withoutRestored() *commit {
+	var restored []endpoint.Name
+	for _, name := range c.changedNames() {
+		n := nameChange{commit: c, name: name, old: c.before.zone(c.zone), now: c.after.zone(c.zone)}
+		n.checkPins()
+		if c.restoredSince(name, time.Now().Add(-planLife-longestTrip)) && n.goesBack() {
+			n.checkRestoredIsOurs()
+			c.tally["names written by a restore"]++
+			c.guard().released[name] = time.Now()
+			restored = append(restored, name)
+		}
+	}
+	if len(restored) == 0 {
+		return c
+	}
+	isRestored := func(set *endpoint.RecordSet) bool {
+		name, _ := c.subject(set)
+		return slices.Contains(restored, name)
+	}
+	// The rest is judged as if the restored names had been written before.
+	sets := slices.DeleteFunc(slices.Clone(c.before.zone(c.zone).sets), func(set endpoint.RecordSet) bool { return isRestored(&set) })
+	for _, set := range c.after.zone(c.zone).sets {
+		if isRestored(&set) {
+			sets = append(sets, set)
+		}
+	}
+	rest := *c
+	rest.changes = slices.DeleteFunc(slices.Clone(c.changes), func(change emulator.Change) bool { return isRestored(&change.Set) })
+	rest.before = c.before.with(c.newContent(c.before.zone(c.zone).Zone, sets))
+	rest.read = append([]state{rest.before}, c.read[1:]...)
+	return &rest
+}
+
+// goesBack reports whether each record that the batch wrote at the name was there before an earlier batch.
+func (n nameChange) goesBack() bool {
+	return !slices.ContainsFunc(n.now.named[n.name], func(r *endpoint.RecordSet) bool {
+		return n.touches(r) && !slices.ContainsFunc(n.batches, func(b *batch) bool { return hasSet(b.before.zone(n.zone).named[n.name], r) })
+	})
+}
+
+// checkRestoredIsOurs makes sure that a restore changes only the writer's records, and marks those that it writes.
+func (n nameChange) checkRestoredIsOurs() {
+	ownedWhenRead := func(r *endpoint.RecordSet) bool {
+		return slices.ContainsFunc(n.read, func(s state) bool { return s.zone(n.zone).entry(r).owner == n.owner })
+	}
+	for _, was := range n.old.entries(n.name) {
+		changed := n.touches(was.RecordSet) || n.now.entry(was.RecordSet).owner != was.owner
+		if changed && !ownedWhenRead(was.RecordSet) {
+			n.failf("restore: %s changed a record that is not its own: %s", n.owner, was.RecordSet)
+		}
+	}
+	for _, is := range n.now.entries(n.name) {
+		if n.touches(is.RecordSet) && is.owner != n.owner && !ownedWhenRead(is.RecordSet) {
+			n.failf("restore: %s wrote a record without a marker that owns it: %s", n.owner, is.RecordSet)
+		}
+	}
+}
+
+// checkPins makes sure that the batch does not lead a name away from a pin that stands.
+func (n nameChange) checkPins() {
+	for _, p := range n.pins {
+		if p.place != (place{n.zone, n.name}) || !p.stands(n.process) {
+			continue
+		}
+		for _, change := range n.changes {
+			if change.Set.Name == n.name && p.forbids(change, n.now) {
+				n.failf("pin: %s went against the restore at %s: %s", n.owner, p.began.Sub(n.world.began), change)
+			}
+		}
+	}
+}
+
+func (p *pin) forbids(change emulator.Change, after *content) bool {
+	set := &change.Set
+	stays := hasSet(after.named[p.name], set)
+	if p.exact {
+		return stays != hasSet(p.records, set)
+	}
+	return slices.ContainsFunc(p.edits, func(edit endpoint.RecordChange) bool {
+		return edit.Set().SameKey(set) && stays != (edit.New != nil && sameSet(edit.New, set))
+	})
+}
+
+// unsettledPins says which name does not hold what a standing pin has for it, or returns "".
+func (c *cluster) unsettledPins() string {
+	for _, p := range c.pins {
+		if !p.exact || !p.stands(c.process) || c.lastForeignEdit[p.place].After(c.began) {
+			continue
+		}
+		if !sameSets(c.state.zone(p.zone).named[p.name], p.records) {
+			return fmt.Sprintf("%s in %s does not hold what was restored: %v", p.name, p.zone, p.records)
+		}
+		if p.to != c.process {
+			c.tally["pins that stood through a restart"]++
+		}
+	}
+	return ""
+}
