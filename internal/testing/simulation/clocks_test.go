@@ -21,7 +21,7 @@ func (c *cluster) probeClocks() {
 	}
 	if p := c.process; p.undisturbed() {
 		for _, name := range c.names {
-			if !c.handEdited[name] && !slices.Contains(c.possiblyPinned(), name) && !c.restoredSince(name, time.Now().Add(-promptly)) {
+			if !c.handEdited[name] && !c.restoredSince(name, time.Now().Add(-promptly)) {
 				p.checkPublished(name)
 				p.checkDeleted(name)
 			}

@@ -243,6 +243,8 @@ type view struct {
 	outages []string
 	// idle says that no write was under way, so that the view was planned for every zone.
 	idle bool
+	// claimSums is a cache for [view.claimsOn].
+	claimSums map[endpoint.Name]claimSum
 }
 
 // desired hands out the same endpoints for an object that has not changed, as a real source does.

@@ -17,10 +17,20 @@ type pin struct {
 	// records are all that the name is to hold, if exact says that this is known.
 	records []*endpoint.RecordSet
 	exact   bool
+	// claims are those that the name had. hidden says that a broken watch kept them from the controller.
+	claims claimSum
+	hidden bool
 }
 
-// claimsOn sums up what the view's objects ask of a name, and reports false if that is partly unknown.
-func (v *view) claimsOn(name endpoint.Name) (string, bool) {
+// claimSum stands for all that objects ask of a name. It is unknown if one of them cannot be read or has no address.
+type claimSum string
+
+const unknownClaims claimSum = ""
+
+func (v *view) claimsOn(name endpoint.Name) claimSum {
+	if sum, done := v.claimSums[name]; done {
+		return sum
+	}
 	var claims []string
 	known := true
 	for _, o := range v.objects {
@@ -30,33 +40,42 @@ func (v *view) claimsOn(name endpoint.Name) (string, bool) {
 		}
 	}
 	slices.Sort(claims)
-	return fmt.Sprint(claims), known && (len(claims) > 0 || len(v.outages) == 0)
+	if v.claimSums == nil {
+		v.claimSums = map[endpoint.Name]claimSum{}
+	}
+	v.claimSums[name] = unknownClaims
+	if known && (len(claims) > 0 || len(v.outages) == 0) {
+		v.claimSums[name] = claimSum(fmt.Sprint(claims))
+	}
+	return v.claimSums[name]
 }
 
-// claims returns what the name's objects asked for when it was pinned, and false if that is in doubt.
-// What a broken watch hid counts as it truly was.
-func (p *pin) claims() (string, bool) {
+// noteClaims finds out what the name's objects asked for when it was pinned.
+func (p *pin) noteClaims() {
 	var during []*view
 	for _, v := range p.to.views {
 		if v.at.Before(p.began) {
 			during = during[:0]
 		}
-		if !v.at.After(p.ended) {
-			during = append(during, v)
-		}
+		during = append(during, v)
 	}
-	var all []string
+	var sums []claimSum
 	for _, v := range during {
 		if _, listed := v.objectAt(p.name); !listed && len(v.outages) > 0 {
+			p.hidden = true
 			v = p.to.truthAt(p.began)
 		}
-		claims, known := v.claimsOn(p.name)
-		if !known {
-			return "", false
-		}
-		all = append(all, claims)
+		sums = append(sums, v.claimsOn(p.name))
 	}
-	return all[0], len(slices.Compact(all)) == 1
+	if len(slices.Compact(sums)) == 1 {
+		p.claims = sums[0]
+	}
+}
+
+// differs reports whether the view shows other claims than the name had when it was pinned.
+func (p *pin) differs(v *view) bool {
+	claims := v.claimsOn(p.name)
+	return claims != unknownClaims && claims != p.claims
 }
 
 func (c *cluster) truthAt(t time.Time) *view {
@@ -70,14 +89,10 @@ func (c *cluster) truthAt(t time.Time) *view {
 
 // stands reports whether the process surely has to go by the pin.
 func (p *pin) stands(by *process) bool {
-	pinned, sure := p.claims()
 	knows := by == p.to || p.stored && !by.gaveUpOn(zonesDocument) && by.settledState()
-	changed := slices.ContainsFunc(by.viewsSince(p.began), func(v *view) bool {
-		claims, known := v.claimsOn(p.name)
-		return known && claims != pinned
-	})
+	changed := slices.ContainsFunc(by.viewsSince(p.began), p.differs)
 	released := slices.ContainsFunc(by.releases, func(r *release) bool { return r.named && r.mayReach(p.name, p.began) })
-	return sure && knows && !changed && !released && !p.mayBeReplaced()
+	return p.claims != unknownClaims && knows && !changed && !released && !p.mayBeReplaced()
 }
 
 // settledState is false for a moment after the state was read late, in which a write that was planned without it may arrive.
@@ -107,9 +122,11 @@ func (p *pin) end(by *process) time.Time {
 			return r.ended
 		}
 	}
-	pinned, sure := p.claims()
+	if p.claims == unknownClaims || p.hidden {
+		return time.Time{}
+	}
 	for _, v := range by.viewsSince(p.ended) {
-		if claims, known := v.claimsOn(p.name); sure && known && claims != pinned && len(v.outages) == 0 && by.plannedInFull(v) {
+		if p.differs(v) && len(v.outages) == 0 && by.plannedInFull(v) {
 			return v.at
 		}
 	}

@@ -69,8 +69,11 @@ func (c *cluster) restoredSince(name endpoint.Name, t time.Time) bool {
 		return true
 	}
 	return slices.ContainsFunc(c.pins, func(p *pin) bool {
+		if p.name != name {
+			return false
+		}
 		end := p.end(c.process)
-		return p.name == name && (end.IsZero() || !end.Before(t))
+		return end.IsZero() || !end.Before(t)
 	})
 }
 
@@ -106,6 +109,7 @@ func (r *restore) takeName(at place, answer controller.RestoredName) {
 		c.failf("restore: %s answers with %d edits for %s in %s, which do not bring back %v", c.owner, len(p.edits), at.name, at.zone, pasts[0])
 	}
 	if len(answer.Records) > 0 {
+		p.noteClaims()
 		c.pins = append(c.pins, p)
 		c.guard().released[at.name] = r.began // To undo a create does not count towards the guard.
 	}

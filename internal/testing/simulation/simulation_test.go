@@ -50,7 +50,7 @@ var kinds = []kind{
 		"claims that wait for a weight above 0": 15, "records kept for a record set of weight 0": 1,
 		"pools of other types written": 10, "pools written beside a member with no address": 3,
 	}},
-	{"incidents", func(w *world) scenario { return newIncidentWorld(w) }, 1, tally{}},
+	{"incidents", func(w *world) scenario { return newIncidentWorld(w) }, 2, tally{}},
 	{"bulk", func(w *world) scenario { return newBulkWorld(w) }, 3, tally{
 		"records compared": 1000, "crashes": 10, "faults": 60, "proofs that failed": 30,
 		"zones of several pages": 10, "parts of a name too large for one batch": 2,

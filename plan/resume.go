@@ -1,0 +1,92 @@
+package plan
+
+import (
+	"maps"
+
+	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/recordset"
+	"github.com/zonekeel/zonekeel/plan/internal/history"
+)
+
+// Resume is [History.Merge] for a history that was begun afresh, because an earlier one could not be
+// read at first. The earlier one's clocks run on, and its releases stand.
+func (h History) Resume(earlier History) History {
+	h = h.Merge(earlier)
+	z := &h.zone
+	z.Waiting = union(z.Waiting, earlier.zone.Waiting)
+	z.Kept = union(z.Kept, earlier.zone.Kept)
+	z.Unclaimed = union(z.Unclaimed, earlier.zone.Unclaimed)
+	for key, d := range earlier.zone.Deletes {
+		if d.Released {
+			z.Deletes[key] = d
+		}
+	}
+	z.Retained = union(z.Retained, nil)
+	for key, released := range earlier.zone.Retained {
+		z.Retained[key] = z.Retained[key] || released
+	}
+	return h
+}
+
+// Interrupt returns a history without the clocks and releases that claims put an end to. A plan does
+// that by itself, so it is for claims that were seen while the zone or its history could not be read.
+func (h History) Interrupt(claims []*endpoint.Endpoint) History {
+	z := &h.zone
+	if len(z.Waiting)+len(z.Unclaimed)+len(z.Deletes)+len(z.Retained) == 0 {
+		return h
+	}
+	asked := askedBy(claims)
+	z.Waiting = without(z.Waiting, asked.hasAddress)
+	z.Unclaimed = without(z.Unclaimed, asked.wants)
+	z.Retained = without(z.Retained, asked.wants)
+	z.Deletes = maps.Clone(z.Deletes)
+	for key, d := range z.Deletes {
+		if d.Released && asked.wants(key) {
+			d.Released = false
+			z.Deletes[key] = d
+		}
+	}
+	return h
+}
+
+// asked has the claims with values that are for every zone of their name.
+type asked struct {
+	byName    map[endpoint.Name][]*endpoint.Endpoint
+	resources map[string]bool
+}
+
+func askedBy(claims []*endpoint.Endpoint) asked {
+	a := asked{byName: map[endpoint.Name][]*endpoint.Endpoint{}, resources: map[string]bool{}}
+	for _, e := range claims {
+		if e.Pending == "" && e.ZoneID == "" && e.ZoneType == "" {
+			a.byName[e.Name] = append(a.byName[e.Name], e)
+			a.resources[e.Origin.Resource] = true
+		}
+	}
+	return a
+}
+
+// wants reports whether a claim fits all the parts that the key has.
+func (a asked) wants(key history.Key) bool {
+	for _, e := range a.byName[key.Name] {
+		sameType := key.Type == "" || recordset.SameQuestion(e.Type, key.Type)
+		if sameType && e.Routing.ID() == key.SetIdentifier && (key.Resource == "" || key.Resource == e.Origin.Resource) {
+			return true
+		}
+	}
+	return false
+}
+
+// hasAddress reports whether the object of a grace period has values.
+func (a asked) hasAddress(key history.Key) bool {
+	if key.Name == "" {
+		return a.resources[key.Resource]
+	}
+	return a.wants(key)
+}
+
+func without[M ~map[history.Key]V, V any](m M, ends func(history.Key) bool) M {
+	m = maps.Clone(m)
+	maps.DeleteFunc(m, func(key history.Key, _ V) bool { return ends(key) })
+	return m
+}
