@@ -37,7 +37,7 @@ func (g *gauges) addOurs(s *scrape) {
 	perZone("zonekeel_withheld_deletes", "Names that --policy=sync would delete.",
 		func(z scrapedZone) float64 { return float64(z.plan.Withheld) })
 	perZone("zonekeel_held_deletes", "Names whose deletes wait for zonekeel release.",
-		func(z scrapedZone) float64 { return float64(len(z.history.Held())) })
+		func(z scrapedZone) float64 { return float64(z.held) })
 	perZone("zonekeel_second_writer_names", "Held names that came back after they were deleted.",
 		func(z scrapedZone) float64 { return float64(len(z.history.Returned())) })
 	perZone("zonekeel_retained_names", "Names that zonekeel.io/retain keeps although no object asks for them.",

@@ -33,6 +33,8 @@ type journal struct {
 	unstored []state.Entry
 	// open has, by zone id and name, the writes that have been announced or attempted and not made.
 	open map[string]map[endpoint.Name][]*openWrite
+	// followers each get the entries that are added.
+	followers []*[]state.Entry
 }
 
 type openWrite struct {
@@ -85,6 +87,28 @@ func (j *journal) add(e state.Entry, status state.Status, at time.Time) {
 	e.Status = status
 	e.At = at.UTC()
 	j.unstored = append(j.unstored, e)
+	for _, added := range j.followers {
+		*added = append(*added, e)
+	}
+}
+
+// follow gathers the entries that are added until stop is called. added returns those so far.
+func (j *journal) follow() (added func() []state.Entry, stop func()) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	entries := new([]state.Entry)
+	j.followers = append(j.followers, entries)
+	added = func() []state.Entry {
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		return slices.Clip(*entries)
+	}
+	stop = func() {
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		j.followers = slices.DeleteFunc(j.followers, func(other *[]state.Entry) bool { return other == entries })
+	}
+	return added, stop
 }
 
 // find returns the open write with the same key, or nil. It needs the lock.

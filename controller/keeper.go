@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/internal/state"
 	"github.com/zonekeel/zonekeel/internal/wait"
 	"github.com/zonekeel/zonekeel/provider"
@@ -17,7 +20,7 @@ const (
 	storeSpacing = time.Second
 	// longestStoreBackoff is the longest time between two rounds that fail.
 	longestStoreBackoff = 10 * time.Second
-	// The first pass waits for the freeze to be read, for at most loadRounds and loadPatience.
+	// The first pass waits for the freeze and the pins to be read, for at most loadRounds and loadPatience.
 	loadRounds   = 3
 	loadPatience = 10 * time.Second
 	// lastRoundTime is how long a controller that stops may take to store what is left.
@@ -36,7 +39,7 @@ type keeper struct {
 	// saver makes the rounds. Only the keeper's goroutine uses it, or a standby's.
 	saver    *saver
 	interval time.Duration
-	// replan is called when the store begins or ceases to hold the deletes.
+	// replan is called when the store begins or ceases to hold the deletes, and when its holds change.
 	replan func()
 	// wake says that there is something to store, and hurry that something waits for it.
 	wake, hurry chan struct{}
@@ -58,8 +61,10 @@ type ticket uint64
 type round struct {
 	// err holds the deletes.
 	err error
-	// freezeErr is the part of err that concerns the freeze.
-	freezeErr error
+	// unread says that the freeze or the zones' state has not been read, so that even a create or an update may be wrong.
+	unread bool
+	// holds has, sorted, the names in each zone whose holds are stored.
+	holds map[string][]endpoint.Name
 	// orders counts the orders to freeze or resume that have been stored.
 	orders int
 	// store is where the state is. notStored says why that is only the memory.
@@ -79,7 +84,7 @@ func newKeeper(s *saver, interval time.Duration, replan func()) *keeper {
 	}
 	if s.notStored == nil {
 		k.latest.err = errNotRead
-		k.latest.freezeErr = errNotRead
+		k.latest.unread = true
 	}
 	return k
 }
@@ -146,7 +151,7 @@ func (k *keeper) awaitLoad(ctx context.Context) {
 	defer cancel()
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	for k.latest.freezeErr != nil && k.ended < loadRounds && k.awaitRound(ctx) == nil {
+	for k.latest.unread && k.ended < loadRounds && k.awaitRound(ctx) == nil {
 		continue
 	}
 }
@@ -264,7 +269,8 @@ func (k *keeper) makeRound(ctx context.Context, reread bool) error {
 	if result.err == nil {
 		k.stored = covers
 	}
-	if (result.err == nil) != (k.latest.err == nil) || errors.Is(k.latest.err, errNotRead) {
+	usableChanged := (result.err == nil) != (k.latest.err == nil) || errors.Is(k.latest.err, errNotRead)
+	if usableChanged || !maps.EqualFunc(result.holds, k.latest.holds, slices.Equal) {
 		k.replan()
 	}
 	k.latest = result

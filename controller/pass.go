@@ -22,6 +22,9 @@ func (r *reconciler) pass(ctx context.Context, began time.Time) {
 	r.takeZones(r.memory.Inventory())
 	r.report.failures(r.failures(r.snapshot()))
 
+	if r.safety.noteClaims(p.desired.Endpoints, r.hasRead) {
+		r.keeper.note()
+	}
 	proof := r.prover.current()
 	input := r.planInput(p.desired, proof, r.safety.beginPass())
 	planned := plan.Calculate(&r.opts.Plan, input)
@@ -75,6 +78,12 @@ func (r *reconciler) takeZones(inventory provider.Inventory) {
 			r.journal.forget(id)
 		}
 	}
+}
+
+// hasRead reports whether a plan would have the zone's records. The caller holds r.mu.
+func (r *reconciler) hasRead(zoneID string) bool {
+	z := r.zones[zoneID]
+	return z != nil && z.state != nil
 }
 
 // planInput gathers all that a plan depends on. The caller holds r.mu.
@@ -161,7 +170,8 @@ func (r *reconciler) act(ctx context.Context, p *openPass, z *zone, zonePlan pla
 
 func (r *reconciler) announce(z *zone) {
 	verdicts := z.setbacks.verdicts(z.plan.Verdicts, r.opts.Plan.Ownership.OwnerID)
-	r.report.verdicts(z.verdicts.update(verdicts))
+	_, storing := r.splitHolds(z.ID, z.plan.History)
+	r.report.verdicts(z.verdicts.update(withHoldsQueued(verdicts, storing)))
 }
 
 func wantedZones(planned plan.Plan) []string {

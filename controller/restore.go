@@ -74,11 +74,16 @@ func (c *Controller) Restore(ctx context.Context, request RestoreRequest) (Resto
 	case request.Apply && c.opts.DryRun:
 		return Restoration{}, errors.New("the controller runs with --dry-run, so it restores nothing")
 	}
-	excerpt, err := c.History(ctx, state.Query{Names: request.Names, Since: request.Since})
+	// The writes go on while the journal is read, and until their zones are at rest.
+	added, stopFollowing := c.journal.follow()
+	defer stopFollowing()
+	query := state.Query{Names: request.Names, Since: request.Since}
+	excerpt, err := c.History(ctx, query)
 	if err != nil {
 		return Restoration{}, err
 	}
-	names, err := c.pinWhenAtRest(ctx, request, excerpt.Entries)
+	entries := func() []state.Entry { return excerpt.EntriesWith(added(), query) }
+	names, err := c.pinWhenAtRest(ctx, request, entries)
 	if err != nil {
 		return Restoration{}, err
 	}
@@ -95,7 +100,7 @@ func (c *Controller) Restore(ctx context.Context, request RestoreRequest) (Resto
 }
 
 // pinWhenAtRest plans the restore, and applies it if asked to, as soon as its zones have been read and are not being written.
-func (r *reconciler) pinWhenAtRest(ctx context.Context, request RestoreRequest, entries []state.Entry) ([]RestoredName, error) {
+func (r *reconciler) pinWhenAtRest(ctx context.Context, request RestoreRequest, entries func() []state.Entry) ([]RestoredName, error) {
 	ctx, cancel := context.WithTimeout(ctx, restorePatience)
 	defer cancel()
 	for {
@@ -110,14 +115,14 @@ func (r *reconciler) pinWhenAtRest(ctx context.Context, request RestoreRequest, 
 }
 
 // pin returns an error, and does nothing, if it is too early.
-func (r *reconciler) pin(request RestoreRequest, entries []state.Entry) ([]RestoredName, error) {
+func (r *reconciler) pin(request RestoreRequest, entries func() []state.Entry) ([]RestoredName, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.progress.lastPass.Began.IsZero() {
 		return nil, errors.New("the controller has not finished its first pass; try again shortly")
 	}
 	r.takeZones(r.memory.Inventory())
-	undos := chooseUndos(request, entries, r.zones, r.safety.all())
+	undos := chooseUndos(request, entries(), r.zones, r.safety.all())
 	for _, u := range undos {
 		z := r.zones[u.Zone.ID]
 		switch {

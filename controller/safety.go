@@ -2,9 +2,11 @@ package controller
 
 import (
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/plan"
 )
 
@@ -30,12 +32,24 @@ type safety struct {
 	planned map[string]bool
 	// edits are those made since the latest pass took the histories. They apply to its results too.
 	edits map[string][]historyEdit
+	// seen has the claims of the passes that were made before the stored state was read. It is nil from then on.
+	seen map[seenClaim]*endpoint.Endpoint
+}
+
+type seenClaim struct {
+	claimKey
+	recordType endpoint.Type
 }
 
 type historyEdit func(plan.History) plan.History
 
 func newSafety() *safety {
-	return &safety{zones: map[string]zoneSafety{}, planned: map[string]bool{}, edits: map[string][]historyEdit{}}
+	return &safety{
+		zones:   map[string]zoneSafety{},
+		planned: map[string]bool{},
+		edits:   map[string][]historyEdit{},
+		seen:    map[seenClaim]*endpoint.Endpoint{},
+	}
 }
 
 func (s *safety) history(zoneID string) plan.History {
@@ -95,12 +109,58 @@ func (s *safety) edit(zoneID string, edit historyEdit) (before, after plan.Histo
 	return before, z.history
 }
 
-// takeStored takes in what another process has stored for a zone. That replaces our state if replace
-// is set, or if we have made no plan for the zone. Otherwise it can only make ours more cautious.
-func (s *safety) takeStored(zoneID string, stored zoneSafety, replace bool) {
+// noteClaims takes in the claims of a pass that has no way to plan them against a history, because that
+// or its zone has not been read. It reports whether they have changed any.
+func (s *safety) noteClaims(claims []*endpoint.Endpoint, isRead func(zoneID string) bool) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	merge := func(h plan.History) plan.History { return h.Merge(stored.history) }
+	if s.seen != nil {
+		for _, e := range claims {
+			if e.Pending == "" {
+				s.seen[seenClaim{claimKey{setKey{e.Name, e.Routing.ID()}, e.Origin.Resource}, e.Type}] = e
+			}
+		}
+	}
+	changed := false
+	for id, z := range s.zones {
+		if !isRead(id) {
+			next := zoneSafety{history: z.history.Interrupt(claims), evidence: z.evidence}
+			changed = changed || !next.equal(z)
+			s.set(id, next)
+		}
+	}
+	return changed
+}
+
+// load takes in the stored state when it is first read, which may be after some passes.
+func (s *safety) load(stored map[string]zoneSafety) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	seen := slices.Collect(maps.Values(s.seen))
+	s.seen = nil
+	for id, z := range stored {
+		z.history = z.history.Interrupt(seen)
+		s.join(id, z, func(h plan.History) plan.History { return h.Resume(z.history) }, false)
+	}
+}
+
+// takeStored takes in what another process has stored for a zone, in the place of known. That replaces our state if
+// replace is set, or if we have made no plan for the zone. Otherwise it can only make ours more cautious.
+func (s *safety) takeStored(zoneID string, stored, known zoneSafety, replace bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// The other process has only handed on the pins that have ended here in the meantime.
+	pinned := s.zones[zoneID].history.Pinned()
+	ended := slices.DeleteFunc(known.history.Pinned(), func(name endpoint.Name) bool {
+		_, stands := slices.BinarySearch(pinned, name)
+		return stands
+	})
+	news := stored.history.ReleaseNamed(ended)
+	s.join(zoneID, stored, func(h plan.History) plan.History { return h.Merge(news) }, replace)
+}
+
+// join needs the lock.
+func (s *safety) join(zoneID string, stored zoneSafety, merge historyEdit, replace bool) {
 	s.edits[zoneID] = append(s.edits[zoneID], merge)
 	if replace || !s.planned[zoneID] {
 		s.set(zoneID, stored)

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"time"
 
+	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/internal/state"
 )
 
@@ -33,8 +34,8 @@ type saver struct {
 	// stored is what the store holds for the zones, and decoded is the same as the controller has it.
 	stored  state.Zones
 	decoded map[string]zoneSafety
-	// inUse says that the store has held the zones' state at some time.
-	inUse bool
+	// loaded says that the zones' state has been read, and inUse that the store has held one at some time.
+	loaded, inUse bool
 	// wrote says that this process has stored the zones' state, and warned that it has met another that does.
 	wrote, warned bool
 }
@@ -69,7 +70,18 @@ func (s *saver) round(ctx context.Context, reread bool) round {
 		s.useMemory(fmt.Errorf("%w: %w", errNoStore, err))
 		return s.round(ctx, reread)
 	}
-	return round{err: err, freezeErr: freezeErr, orders: s.orders, store: s.store, notStored: s.notStored}
+	unread := freezeErr != nil || !s.loaded
+	return round{err: err, unread: unread, holds: s.storedHolds(), orders: s.orders, store: s.store, notStored: s.notStored}
+}
+
+func (s *saver) storedHolds() map[string][]endpoint.Name {
+	holds := map[string][]endpoint.Name{}
+	for id, z := range s.decoded {
+		if held := z.history.Held(); len(held) > 0 {
+			holds[id] = held
+		}
+	}
+	return holds
 }
 
 // mayDoWithout reports whether a failure means that the store was never granted, and is not required.
@@ -146,20 +158,24 @@ func (s *saver) saveZones(ctx context.Context, reread bool) error {
 // readZones takes in the zones for which another process has stored something since we last looked.
 func (s *saver) readZones(ctx context.Context) error {
 	stored, err := state.ReadZones(ctx, s.store, s.stored)
-	if err != nil || stored.Revision == s.stored.Revision {
+	if err != nil || s.loaded && stored.Revision == s.stored.Revision {
 		return err
 	}
-	s.inUse = true
+	s.inUse = s.inUse || stored.Revision != ""
 	decoded, err := decodeZones(stored.ByID)
 	if err != nil {
 		return state.Damaged(s.store, err)
 	}
-	// A write of our own shows up here if its reply was lost.
-	if stored.Revision != "" && stored.Writer != s.writer {
+	switch {
+	case !s.loaded:
+		s.safety.load(decoded)
+		s.loaded = true
+	case stored.Revision == "":
+	case stored.Writer != s.writer: // A write of our own shows up here if its reply was lost.
 		s.warnIfShared()
 		for id := range joinedKeys(stored.ByID, s.stored.ByID) {
 			if !stored.ByID[id].Equal(s.stored.ByID[id]) {
-				s.safety.takeStored(id, decoded[id], s.opts.DryRun)
+				s.safety.takeStored(id, decoded[id], s.decoded[id], s.opts.DryRun)
 			}
 		}
 	}

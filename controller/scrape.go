@@ -31,6 +31,7 @@ type scrape struct {
 type scrapedZone struct {
 	zone
 	history plan.History
+	held    int
 }
 
 type blockedKey struct {
@@ -53,7 +54,8 @@ func (c *Controller) scrape() *scrape {
 	s.progress = published.progress
 	s.countVerdicts(published.unplaced, &zone{})
 	for _, listed := range c.memory.Inventory().Zones {
-		z := scrapedZone{*published.zone(listed.ID), c.safety.history(listed.ID)}
+		z := scrapedZone{zone: *published.zone(listed.ID), history: c.safety.history(listed.ID)}
+		z.held = len(c.shownHolds(listed.ID, z.history))
 		z.ZoneStatus = listed
 		s.countVerdicts(z.verdicts.shown, &z.zone)
 		s.keptSince = wait.Earliest(s.keptSince, z.history.KeptSince())

@@ -86,7 +86,7 @@ func (c *Controller) Status() Status {
 			ZoneStatus: listed,
 			Owned:      z.plan.Owned,
 			Withheld:   z.plan.Withheld,
-			Held:       history.Held(),
+			Held:       c.shownHolds(listed.ID, history),
 			Retained:   history.Retained(),
 			Pinned:     history.Pinned(),
 			Orphans:    z.plan.Orphans,

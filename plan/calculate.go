@@ -27,6 +27,7 @@ func Calculate(opts *Options, in Input) Plan {
 		awaitZones: in.AwaitZones,
 		placing:    placing,
 		unknown:    retain.FindUnknown(placed.Problems, placed.Addressless, in.Desired.Outages),
+		unseen:     pin.Unseen(in.Desired.Outages),
 		gate:       gateRules(opts, in),
 	}
 	pins := make([]pinning, len(views))
@@ -56,6 +57,7 @@ type common struct {
 	awaitZones bool
 	placing    *place.Rules
 	unknown    retain.Unknown
+	unseen     []string
 	gate       *gate.Rules
 }
 

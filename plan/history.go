@@ -47,13 +47,13 @@ func (h History) Equal(other History) bool {
 }
 
 // Merge returns a history that also has all that makes another, of the same zone, cautious: its
-// holds, pins, recent deletes and handovers. It takes none of its releases and clocks.
+// holds, pins, recent deletes and handovers. It takes none of its releases and clocks, and undoes no release.
 func (h History) Merge(other History) History {
 	z := &h.zone
 	z.Deletes = union(z.Deletes, nil)
 	for key, d := range other.zone.Deletes {
-		_, known := z.Deletes[key]
-		if d.Hold != history.NotHeld || !known && d.Planned != "" && !d.Released {
+		ours, known := z.Deletes[key]
+		if d.Hold != history.NotHeld && !ours.Released || !known && d.Planned != "" && !d.Released {
 			z.Deletes[key] = d
 		}
 	}

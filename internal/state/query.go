@@ -49,7 +49,7 @@ func ReadJournal(ctx context.Context, store Store, unstored []Entry, q Query, no
 	if err != nil {
 		return Excerpt{}, err
 	}
-	r := &reader{Query: q, oldest: now, seen: map[digest]bool{}, settled: map[place][]digest{}}
+	r := newReader(q, now)
 	r.excerpt = Excerpt{Entries: []Entry{}, Began: newest.Began}
 	for _, e := range slices.Backward(unstored) {
 		r.take(e)
@@ -64,6 +64,19 @@ func ReadJournal(ctx context.Context, store Store, unstored []Entry, q Query, no
 	}
 	slices.Reverse(r.excerpt.Entries)
 	return r.excerpt, nil
+}
+
+// EntriesWith returns the entries that the excerpt would have if later ones had been appended. q is its query.
+func (e Excerpt) EntriesWith(later []Entry, q Query) []Entry {
+	if len(later) == 0 {
+		return e.Entries
+	}
+	r := newReader(q, time.Time{})
+	for _, entry := range slices.Backward(slices.Concat(e.Entries, later)) {
+		r.take(entry)
+	}
+	slices.Reverse(r.excerpt.Entries)
+	return r.excerpt.Entries
 }
 
 // entries yields the entries in a document of the journal, the newest first.
@@ -98,6 +111,10 @@ type reader struct {
 	seen map[digest]bool
 	// settled has, for each name, the deletes of which a newer entry says what became of them.
 	settled map[place][]digest
+}
+
+func newReader(q Query, now time.Time) *reader {
+	return &reader{Query: q, oldest: now, seen: map[digest]bool{}, settled: map[place][]digest{}}
 }
 
 type place struct {

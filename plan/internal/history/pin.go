@@ -16,6 +16,9 @@ type Pin struct {
 	Records []PinnedRecord `json:"records,omitempty"`
 	// Claims are those that the name had when it was restored. The pin ends when they change.
 	Claims []Fingerprint `json:"claims,omitempty"`
+	// Unseen are the resource prefixes of the sources that have been unreadable ever since, so that
+	// their claims may be missing.
+	Unseen []string `json:"unseen,omitempty"`
 }
 
 // PinnedRecord is a record set, with what its marker is to say.

@@ -23,7 +23,7 @@ func Standing(view *ownership.View, pins history.Pins, unknown func(resource str
 	standing := maps.Clone(pins)
 	maps.DeleteFunc(standing, func(name endpoint.Name, p *history.Pin) bool {
 		claims := view.ClaimsOn(name)
-		holdsNothing := len(p.Records) == 0 && len(p.Claims) == 0 && !view.MayHaveOurs(name)
+		holdsNothing := len(p.Records)+len(p.Claims)+len(p.Unseen) == 0 && !view.MayHaveOurs(name)
 		return holdsNothing || claimsChanged(p.Claims, claims, unknown)
 	})
 	return standing
