@@ -61,7 +61,7 @@ type ticket uint64
 type round struct {
 	// err holds the deletes.
 	err error
-	// unread says that the freeze or the zones' state has not been read, so that even a create or an update may be wrong.
+	// unread says that the freeze or the pins may yet be read, so that even a create or an update may be wrong.
 	unread bool
 	// holds has, sorted, the names in each zone whose holds are stored.
 	holds map[string][]endpoint.Name

@@ -70,7 +70,8 @@ func (s *saver) round(ctx context.Context, reread bool) round {
 		s.useMemory(fmt.Errorf("%w: %w", errNoStore, err))
 		return s.round(ctx, reread)
 	}
-	unread := freezeErr != nil || !s.loaded
+	// Damage does not mend itself, so there is no point in waiting for it to.
+	unread := freezeErr != nil || !s.loaded && !errors.Is(zonesErr, state.ErrDamaged)
 	return round{err: err, unread: unread, holds: s.storedHolds(), orders: s.orders, store: s.store, notStored: s.notStored}
 }
 

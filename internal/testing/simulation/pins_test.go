@@ -17,7 +17,7 @@ type pin struct {
 	// records are all that the name is to hold, if exact says that this is known.
 	records []*endpoint.RecordSet
 	exact   bool
-	// claims are those that the name had. hidden says that a broken watch kept them from the controller.
+	// claims are those that the name had. hidden says that a broken watch may have kept them from the controller.
 	claims claimSum
 	hidden bool
 }
@@ -44,10 +44,16 @@ func (v *view) claimsOn(name endpoint.Name) claimSum {
 		v.claimSums = map[endpoint.Name]claimSum{}
 	}
 	v.claimSums[name] = unknownClaims
-	if known && (len(claims) > 0 || len(v.outages) == 0) {
+	if known && (len(claims) > 0 || !v.mayHide(name)) {
 		v.claimSums[name] = claimSum(fmt.Sprint(claims))
 	}
 	return v.claimSums[name]
+}
+
+// mayHide reports whether the watch is broken for a kind of object that has ever asked for the name.
+func (v *view) mayHide(name endpoint.Name) bool {
+	hidden := func(o object) bool { return slices.Contains(o.hosts, name) && slices.Contains(v.outages, o.kind) }
+	return len(v.outages) > 0 && slices.ContainsFunc(v.by.past, func(truth *view) bool { return slices.ContainsFunc(truth.objects, hidden) })
 }
 
 // noteClaims finds out what the name's objects asked for when it was pinned.
@@ -61,8 +67,8 @@ func (p *pin) noteClaims() {
 	}
 	var sums []claimSum
 	for _, v := range during {
-		if _, listed := v.objectAt(p.name); !listed && len(v.outages) > 0 {
-			p.hidden = true
+		p.hidden = p.hidden || len(v.outages) > 0
+		if _, listed := v.objectAt(p.name); !listed && v.mayHide(p.name) {
 			v = p.to.truthAt(p.began)
 		}
 		sums = append(sums, v.claimsOn(p.name))

@@ -19,6 +19,9 @@ const (
 	// A controller has stored a change within storeLag. After a failure it may first pause for storeBackoff.
 	storeLag     = 2 * time.Second
 	storeBackoff = 12 * time.Second
+	// A controller that starts tries to read its state so often, or for so long, unless it finds it damaged.
+	startTries    = 3
+	startPatience = 10 * time.Second
 
 	freezeDocument  = "freeze"
 	zonesDocument   = "state"
@@ -295,6 +298,8 @@ func (p *process) noteAnswer(r storeRequest, answer storeAnswer) {
 	}
 	switch {
 	case r.verb != "get" || !p.firstRead[r.name].IsZero():
+	case answer.damaged:
+		p.failedReads[r.name] += startTries
 	case failed:
 		p.failedReads[r.name]++
 	default:
@@ -333,8 +338,7 @@ func (p *process) hasRead(name string) bool {
 
 // gaveUpOn reports whether the process has waited for a document as long as the manual lets creates and updates wait.
 func (p *process) gaveUpOn(name string) bool {
-	const tries, patience = 3, 10 * time.Second
-	waited := p.failedReads[name] >= tries || time.Since(p.started) >= patience
+	waited := p.failedReads[name] >= startTries || time.Since(p.started) >= startPatience
 	return waited && !p.hasRead(name)
 }
 
