@@ -75,7 +75,7 @@ func (p *process) checkDeleted(name endpoint.Name) {
 	}
 	o, exists := p.views[len(p.views)-1].objectAt(name)
 	first := p.firstOfRun(name)
-	if exists && o.condition != blank || first == nil {
+	if exists && o.condition != blank || first == nil || p.state[0].retains(p.owner, name) {
 		return
 	}
 	start := first.at

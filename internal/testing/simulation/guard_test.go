@@ -50,10 +50,10 @@ func (v *view) lists(name endpoint.Name) bool {
 	return len(v.outages) > 0 || slices.ContainsFunc(v.objects, func(o object) bool { return o.hosts[0] == name })
 }
 
-// pending returns the cluster's names that none of the views lists.
+// pending returns the cluster's names that none of the views lists, and that are not retained.
 func (g *guard) pending(views ...*view) []endpoint.Name {
 	return slices.DeleteFunc(g.owned(g.state), func(name endpoint.Name) bool {
-		return slices.ContainsFunc(views, func(v *view) bool { return v.lists(name) })
+		return g.state[0].retains(g.owner, name) || slices.ContainsFunc(views, func(v *view) bool { return v.lists(name) })
 	})
 }
 

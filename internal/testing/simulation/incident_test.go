@@ -1,7 +1,7 @@
 package simulation
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 	"time"
 
@@ -50,6 +50,7 @@ func (w incidentWorld) setUp(d dice) {
 func (w incidentWorld) newObject(d dice, c *cluster) object {
 	o := object{kind: "service", namespace: "default", name: c.nextName(), condition: healthy, target: randomTarget(d)}
 	o.hosts = []endpoint.Name{endpoint.Name(o.name + ".example.com")}
+	o.retain = d.chance(0.2)
 	w.names = append(w.names, o.hosts[0])
 	return o
 }
@@ -58,6 +59,8 @@ func (w incidentWorld) edited(d dice, _ *cluster, o object) object {
 	switch {
 	case o.condition != healthy:
 		o.condition = healthy
+	case d.chance(0.15):
+		o.retain = !o.retain
 	case d.chance(0.3):
 		o.condition = pick(d, blank, blank, blank, invalid)
 	default:
@@ -140,24 +143,20 @@ func (c *cluster) recreateSome(d dice) {
 }
 
 func (w incidentWorld) judge(c *commit) {
-	w.markerWorld.judge(c.withoutRestored())
+	rest := c.withoutRestored()
+	w.markerWorld.judge(rest)
+	rest.checkRetained()
 	c.checkShownHolds()
 	c.guard().check(c)
 }
 
-// unsettled first checks the pins. The operator then releases those, and all that is held.
+// unsettled has the operator release what is pinned, retained or held.
 func (w incidentWorld) unsettled() string {
 	c := w.clusters[0]
-	if complaint := c.unsettledPins(); complaint != "" {
-		return complaint
-	}
-	complaint := w.markerWorld.unsettled()
-	if pinned := c.possiblyPinned(); len(pinned) > 0 {
-		c.releaseNamed(w.dice, pinned...)
-		complaint = fmt.Sprint(pinned, " may still be pinned")
-	}
+	complaint := cmp.Or(c.releasePins(), w.markerWorld.unsettled(), c.unlabelled())
 	if complaint != "" {
-		w.later(time.Second, func() { c.releaseHeld(w.dice) })
+		w.later(time.Second, func() { c.releaseNamed(w.dice, c.retainedNames()...) })
+		w.later(2*time.Second, func() { c.releaseHeld(w.dice) })
 	}
 	return complaint
 }

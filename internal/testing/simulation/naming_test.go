@@ -64,6 +64,7 @@ type label struct {
 	// takenBackFrom is the owner that may not take the name again.
 	takenBackFrom string
 	takenAlone    bool
+	retain        bool
 	// takenFrom is the owner to which the name goes back.
 	takenFrom string
 	// name and recordType are set in zonekeel's own form, which spells out its record.
@@ -112,6 +113,8 @@ func (l *label) read(text string) {
 			l.takenBackFrom = value
 		case "external-dns/taken-from", "zonekeel/taken-from":
 			l.takenFrom = value
+		case "external-dns/retain", "zonekeel/retain":
+			l.retain = value == "true"
 		case "name":
 			l.name = endpoint.Name(value)
 		case "type":

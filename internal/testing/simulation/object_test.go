@@ -60,6 +60,9 @@ type object struct {
 	zoneID   string
 	priority int
 	takeFrom string
+	retain   bool
+	// keptApart says that the object runs under --no-cross-namespace-pools.
+	keptApart bool
 	// namedProblems says that the source knows the object's names even while it is invalid or paused.
 	namedProblems bool
 }
@@ -145,6 +148,7 @@ func (o object) String() string {
 	add(o.ttl != 0, "ttl", strconv.FormatInt(o.ttl, 10))
 	add(o.priority != 0, "priority", strconv.Itoa(o.priority))
 	add(o.takeFrom != "", "take-from", o.takeFrom)
+	add(o.retain, "retain", "true")
 	words = append(words, o.routing().String(), string(o.zoneType), o.zoneID)
 	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " ")
 }
@@ -205,6 +209,7 @@ func (o object) recordsIn(z *content, name endpoint.Name) []endpoint.RecordSet {
 func (o object) describe() (desired endpoint.Desired) {
 	origin := &endpoint.Origin{Resource: o.resource(), Source: o.kind, Kind: o.kind, Namespace: o.namespace, Name: o.name}
 	origin.Priority, origin.TakeFrom = o.priority, o.takeFrom
+	origin.Retain = o.retain
 	outcomes := map[condition]endpoint.Outcome{nameless: endpoint.Pending, invalid: endpoint.Invalid, flawed: endpoint.Invalid, paused: endpoint.Paused}
 	if outcome, ok := outcomes[o.condition]; ok {
 		problem := endpoint.Problem{Origin: origin, Outcome: outcome, Detail: string(o.condition)}

@@ -153,7 +153,7 @@ func (c *cluster) possiblyPinned() (names []endpoint.Name) {
 func (c *commit) withoutRestored() *commit {
 	var restored []endpoint.Name
 	for _, name := range c.changedNames() {
-		n := nameChange{commit: c, name: name, old: c.before.zone(c.zone), now: c.after.zone(c.zone)}
+		n := c.at(name)
 		n.checkPins()
 		if c.restoredSince(name, time.Now().Add(-planLife-longestTrip)) && n.goesBack() {
 			n.checkRestoredIsOurs()
@@ -233,8 +233,9 @@ func (p *pin) forbids(change emulator.Change, after *content) bool {
 	})
 }
 
-// unsettledPins says which name does not hold what a standing pin has for it, or returns "".
-func (c *cluster) unsettledPins() string {
+// releasePins says which name does not hold what a standing pin has for it. If all do, it releases the
+// pins. It returns "" only if there is none left.
+func (c *cluster) releasePins() string {
 	for _, p := range c.pins {
 		if !p.exact || !p.stands(c.process) || c.lastForeignEdit[p.place].After(c.began) {
 			continue
@@ -246,5 +247,10 @@ func (c *cluster) unsettledPins() string {
 			c.tally["pins that stood through a restart"]++
 		}
 	}
-	return ""
+	pinned := c.possiblyPinned()
+	if len(pinned) == 0 {
+		return ""
+	}
+	c.releaseNamed(c.dice, pinned...)
+	return fmt.Sprint(pinned, " may still be pinned")
 }

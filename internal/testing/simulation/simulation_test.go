@@ -51,6 +51,7 @@ var kinds = []kind{
 		"pools of other types written": 10, "pools written beside a member with no address": 3,
 	}},
 	{"incidents", func(w *world) scenario { return newIncidentWorld(w) }, 2, tally{}},
+	{"cutovers", func(w *world) scenario { return newCutoverWorld(w) }, 4, tally{}},
 	{"bulk", func(w *world) scenario { return newBulkWorld(w) }, 3, tally{
 		"records compared": 1000, "crashes": 10, "faults": 60, "proofs that failed": 30,
 		"zones of several pages": 10, "parts of a name too large for one batch": 2,

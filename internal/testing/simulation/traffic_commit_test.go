@@ -15,10 +15,17 @@ type nameChange struct {
 	old, now *content
 }
 
+func (c *commit) at(name endpoint.Name) nameChange {
+	return nameChange{commit: c, name: name, old: c.before.zone(c.zone), now: c.after.zone(c.zone)}
+}
+
 func (w *trafficWorld) judge(c *commit) {
+	rest := c.withoutRestored()
+	for _, name := range rest.changedNames() {
+		rest.at(name).check()
+	}
 	for _, name := range c.changedNames() {
-		n := nameChange{commit: c, name: name, old: c.before.zone(c.zone), now: c.after.zone(c.zone)}
-		n.check()
+		n := c.at(name)
 		w.noteEdit(c.zone, name, c.process)
 		w.noteLosses(n.old, name, c.process)
 		if n.old.owns(c.owner, name) && !n.now.owns(c.owner, name) && len(n.now.named[name]) > 0 {
@@ -158,6 +165,9 @@ func (n nameChange) countChange(was entry, now *endpoint.RecordSet) {
 		}
 	case "":
 		n.tally["records adopted"]++
+		if n.adoptsOnlyMatching(was) {
+			n.tally["records adopted because they match"]++
+		}
 	case n.ownership.MigrateFrom:
 		n.tally["records migrated"]++
 	default:
@@ -173,6 +183,9 @@ func (n nameChange) ownerObjects(v *view, was entry) string {
 	takers := slices.DeleteFunc(n.speakers(v), func(o object) bool { return !n.mayTake(o, was) })
 	if len(takers) == 0 {
 		return "it is not its own, and no object may take it"
+	}
+	if n.adoptsOnlyMatching(was) && !hasSet(n.now.named[n.name], was.RecordSet) {
+		return "it may be adopted only as it is"
 	}
 	for _, is := range n.now.entries(n.name) {
 		takes := slices.ContainsFunc(takers, func(o object) bool { return o.setID == is.Routing.ID() })
@@ -267,6 +280,7 @@ func (n nameChange) checkWritten(old *endpoint.RecordSet, is entry) {
 	if objection != "" {
 		n.failf("caution: %s wrote a record that %s: %s", n.owner, objection, is.RecordSet)
 	}
+	n.checkNamespaces(old, is)
 	switch {
 	case n.now.isInnerAlias(is.RecordSet):
 		n.tally["same-zone aliases written"]++
@@ -277,6 +291,28 @@ func (n nameChange) checkWritten(old *endpoint.RecordSet, is entry) {
 	case old != nil && len(is.Values) > 1 && n.blankMember(n.recent[0], is):
 		n.tally["pools written beside a member with no address"]++
 	}
+}
+
+// checkNamespaces makes sure that under --no-cross-namespace-pools a record gains values only from its holder's namespace.
+func (n nameChange) checkNamespaces(old *endpoint.RecordSet, is entry) {
+	if !n.rules.NoCrossNamespacePools || !n.touches(is.RecordSet) || is.owner != n.owner {
+		return
+	}
+	var kept []string
+	if old != nil {
+		kept = old.Values
+	}
+	objection := n.byAnyView(func(v *view) string {
+		neighbours := slices.DeleteFunc(n.speakers(v), func(o object) bool { return o.namespace != namespaceOf(is.holder) })
+		if !askedFor(n.now, neighbours, is.RecordSet, kept) {
+			return "another namespace"
+		}
+		return ""
+	})
+	if objection != "" {
+		n.failf("namespaces: %s wrote %s, which %s holds, for %s", n.owner, is.RecordSet, is.holder, objection)
+	}
+	n.tally["records written with namespaces kept apart"]++
 }
 
 // keptForHolder reports whether the record's holder asks for the name in another form. Until it gets

@@ -24,6 +24,9 @@ func (c *cluster) outcomeAt(v *view, z *content, name endpoint.Name) *outcome {
 
 func (w *trafficWorld) unsettled() string {
 	for _, c := range w.clusters {
+		if complaint := c.releasePins(); complaint != "" {
+			return complaint
+		}
 		v := c.view()
 		for _, z := range w.state {
 			for _, name := range w.names {
@@ -241,6 +244,8 @@ func (s *outcome) mustTake(o object, e entry) bool {
 	switch {
 	case !s.mayTake(o, e):
 		return false
+	case s.adoptsOnlyMatching(e):
+		return s.matchesAlone(o)
 	case e.owner == "":
 		// An object that has a record set there does not put it in the place of another.
 		return e.Routing.ID() == o.setID || !slices.ContainsFunc(s.entries, func(own entry) bool { return own.Routing.ID() == o.setID && akin(own.Type, e.Type) })
@@ -249,6 +254,14 @@ func (s *outcome) mustTake(o object, e entry) bool {
 	default:
 		return !s.holdsOwn(o) && !s.lostWhileTaking() && !s.sawTakenBack()
 	}
+}
+
+// matchesAlone reports whether the object is the only one at the name, and asks for all its records just as they are.
+func (s *outcome) matchesAlone(o object) bool {
+	wanted := s.records(o)
+	return len(s.speakers) == 1 && !slices.ContainsFunc(s.entries, func(e entry) bool {
+		return !slices.ContainsFunc(wanted, func(r endpoint.RecordSet) bool { return sameSet(&r, e.RecordSet) })
+	})
 }
 
 // holdsOwn reports whether the cluster has a record here of the object's sort and set identifier.

@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/zonekeel/zonekeel/endpoint"
 )
@@ -10,7 +11,7 @@ import (
 type entry struct {
 	*endpoint.RecordSet
 	owner, holder, takenBackFrom string
-	takenAlone                   bool
+	takenAlone, retain           bool
 }
 
 func (c *content) markersOf(r *endpoint.RecordSet) (markers []marker) {
@@ -32,6 +33,7 @@ func (c *content) entry(r *endpoint.RecordSet) entry {
 	if markers := c.markersOf(r); len(markers) > 0 {
 		e.owner, e.holder, e.takenBackFrom = markers[0].owner, markers[0].resource, markers[0].takenBackFrom
 		e.takenAlone = markers[0].takenAlone
+		e.retain = markers[0].retain
 	}
 	return e
 }
@@ -47,9 +49,13 @@ func (c *content) owns(owner string, name endpoint.Name) bool {
 	return slices.ContainsFunc(c.entries(name), func(e entry) bool { return e.owner == owner })
 }
 
-// adopts reports whether --adopt lists the name.
-func (c *cluster) adopts(name endpoint.Name) bool {
-	return slices.ContainsFunc(c.ownership.Adopt, func(pattern endpoint.Name) bool { return pattern == name || pattern == "*.example.com" })
+func listed(patterns []endpoint.Name, name endpoint.Name) bool {
+	return slices.ContainsFunc(patterns, func(pattern endpoint.Name) bool { return pattern == name || pattern == "*.example.com" })
+}
+
+// adoptsOnlyMatching reports whether the record has no owner, and only --adopt-matching lists its name.
+func (c *cluster) adoptsOnlyMatching(e entry) bool {
+	return e.owner == "" && !listed(c.ownership.Adopt, e.Name) && listed(c.ownership.AdoptMatching, e.Name)
 }
 
 // mayTake reports whether the manual lets an object take over a record that is not its cluster's.
@@ -58,7 +64,7 @@ func (c *cluster) mayTake(o object, e entry) bool {
 	case !akin(o.target.types()[0], e.Type):
 		return false
 	case e.owner == "":
-		return c.adopts(e.Name)
+		return listed(c.ownership.Adopt, e.Name) || listed(c.ownership.AdoptMatching, e.Name)
 	case e.owner == c.ownership.MigrateFrom:
 		return o.sameShare(e)
 	default:
@@ -106,13 +112,21 @@ func (o object) outranks(holder object) bool {
 
 // poolsWith reports whether two objects put their values in one record set, or in an A and an AAAA.
 func (o object) poolsWith(peer object) bool {
-	return o.kind == peer.kind && o.setID == peer.setID && o.priority == peer.priority &&
+	return o.mayPoolIn(peer.namespace) && o.kind == peer.kind && o.setID == peer.setID && o.priority == peer.priority &&
 		o.target.host == "" && peer.target.host == "" && akin(o.target.types()[0], peer.target.types()[0])
+}
+
+func (o object) mayPoolIn(namespace string) bool { return !o.keptApart || o.namespace == namespace }
+
+func namespaceOf(resource string) string {
+	_, rest, _ := strings.Cut(resource, "/")
+	namespace, _, _ := strings.Cut(rest, "/")
+	return namespace
 }
 
 // mayJoin reports whether the object may add its values to a record that is kept for another of its kind.
 func (o object) mayJoin(e entry) bool {
-	return kindOf(e.holder) == o.kind && o.setID == e.Routing.ID() && o.target.host == "" &&
+	return o.mayPoolIn(namespaceOf(e.holder)) && kindOf(e.holder) == o.kind && o.setID == e.Routing.ID() && o.target.host == "" &&
 		e.Alias == nil && e.Type != endpoint.CNAME && akin(o.target.types()[0], e.Type)
 }
 

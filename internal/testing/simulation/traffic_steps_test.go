@@ -14,6 +14,8 @@ func (w *trafficWorld) step(d dice) {
 		// A restart tells it at once what it would find out at its next audit.
 		w.clusters[loser].crash(d, "before a cutback")
 		w.cutOver(d, w.clusters[loser])
+	case w.has(undoing) && d.chance(0.3):
+		c.restoreSomething(d)
 	case w.leans(d, handovers, 0.25):
 		w.cutOver(d, c)
 	case w.leans(d, priorities, 0.25):

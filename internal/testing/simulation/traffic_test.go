@@ -22,6 +22,8 @@ const (
 	otherTypes theme = "other types"
 	twins      theme = "twins"
 	routing    theme = "routing"
+	namespaces theme = "namespaces"
+	undoing    theme = "undoing"
 )
 
 // trafficWorld is about where a name's traffic goes. It has adoption, handovers, priorities,
@@ -50,6 +52,12 @@ func (w *trafficWorld) setUp(d dice) {
 	if w.has(handovers) && d.chance(0.5) {
 		w.themes = append(w.themes, routing)
 	}
+	for _, t := range []theme{namespaces, undoing} {
+		if d.chance(0.15) {
+			w.themes = append(w.themes, t)
+		}
+	}
+	w.rules.NoCrossNamespacePools = w.has(namespaces)
 	w.dataType = pick(d, slices.Sorted(maps.Keys(dataValues))...)
 	w.rules.Types = endpoint.Types()
 	w.naming.prefix = pick(d, "", "", "txt.")
@@ -85,7 +93,12 @@ func (w *trafficWorld) addClusters(d dice) {
 		blue.ownership.AllowTakeFrom = []string{"green", stranger}
 	}
 	if w.leans(d, adoption, 1) {
-		blue.ownership.Adopt = []endpoint.Name{pick(d, "*.example.com", w.names[0])}
+		patterns := []endpoint.Name{pick(d, "*.example.com", w.names[0])}
+		if d.chance(0.6) {
+			blue.ownership.Adopt = patterns
+		} else {
+			blue.ownership.AdoptMatching = patterns
+		}
 	}
 	if w.leans(d, handovers, 0.7) || d.chance(0.1) {
 		green := w.addCluster("green")
@@ -113,6 +126,9 @@ func (w *trafficWorld) populate(d dice) {
 			o := w.newObject(d, c)
 			c.objects = append(c.objects, o)
 			w.logf("%s has %s", c.owner, o)
+			if len(c.ownership.AdoptMatching) > 0 && d.chance(0.6) {
+				w.publishByHand(d, o, "")
+			}
 		}
 	}
 }
@@ -124,6 +140,10 @@ func (w *trafficWorld) newObject(d dice, c *cluster) object {
 	}
 	if w.leans(d, otherTypes, 0.7) {
 		o.kind = "crd"
+	}
+	if w.has(namespaces) {
+		o.namespace = pick(d, "default", "team")
+		o.keptApart = true
 	}
 	o.target = w.randomTarget(d, o)
 	if w.leans(d, routing, 0.7) {
@@ -258,6 +278,10 @@ func (w *trafficWorld) addRecord(d dice) {
 	if w.leans(d, routing, 0.6) {
 		o = w.rerouted(d, pick(d, "blue", "other"), o)
 	}
+	w.publishByHand(d, o, owner)
+}
+
+func (w *trafficWorld) publishByHand(d dice, o object, owner string) {
 	z := pick(d, w.state...)
 	for _, r := range o.recordsIn(z, o.hosts[0]) {
 		if z.find(&r) == nil && (!z.isInnerAlias(&r) || z.has(r.Alias.Target, r.Type) && z.loop(&r) == nil) {
