@@ -17,9 +17,10 @@ type pin struct {
 	// records are all that the name is to hold, if exact says that this is known.
 	records []*endpoint.RecordSet
 	exact   bool
-	// claims are those that the name had. hidden says that a broken watch may have kept them from the controller.
-	claims claimSum
-	hidden bool
+	// claims are those that the name had, from the claimants. hidden says that a broken watch may have kept them from the controller.
+	claims    claimSum
+	claimants []object
+	hidden    bool
 }
 
 // claimSum stands for all that objects ask of a name. It is unknown if one of them cannot be read or has no address.
@@ -35,7 +36,7 @@ func (v *view) claimsOn(name endpoint.Name) claimSum {
 	known := true
 	for _, o := range v.objects {
 		if slices.Contains(o.hosts, name) {
-			claims = append(claims, fmt.Sprint(o.resource(), o.target, o.ttl, o.routing(), o.zoneType, o.zoneID))
+			claims = append(claims, o.claim())
 			known = known && o.speaks()
 		}
 	}
@@ -71,11 +72,31 @@ func (p *pin) noteClaims() {
 		if _, listed := v.objectAt(p.name); !listed && v.mayHide(p.name) {
 			v = p.to.truthAt(p.began)
 		}
+		p.claimants = slices.DeleteFunc(slices.Clone(v.objects), func(o object) bool { return !slices.Contains(o.hosts, p.name) })
 		sums = append(sums, v.claimsOn(p.name))
 	}
 	if len(slices.Compact(sums)) == 1 {
 		p.claims = sums[0]
 	}
+}
+
+// mayDiffer is [pin.differs], or else reports whether that is so for some object whose claim is known.
+func (p *pin) mayDiffer(v *view) bool {
+	if v.claimsOn(p.name) != unknownClaims {
+		return p.differs(v)
+	}
+	isNew := func(o object) bool {
+		return o.speaks() && slices.Contains(o.hosts, p.name) && !slices.ContainsFunc(p.claimants, func(old object) bool { return old.claim() == o.claim() })
+	}
+	isGone := func(old object) bool {
+		o, _ := v.find(old.resource())
+		return !slices.Contains(o.hosts, p.name) && !slices.Contains(v.outages, old.kind)
+	}
+	return slices.ContainsFunc(v.objects, isNew) || slices.ContainsFunc(p.claimants, isGone)
+}
+
+func (o object) claim() string {
+	return fmt.Sprint(o.resource(), o.target, o.ttl, o.routing(), o.zoneType, o.zoneID)
 }
 
 // differs reports whether the view shows other claims than the name had when it was pinned.
@@ -96,7 +117,7 @@ func (c *cluster) truthAt(t time.Time) *view {
 // stands reports whether the process surely has to go by the pin.
 func (p *pin) stands(by *process) bool {
 	knows := by == p.to || p.stored && !by.gaveUpOn(zonesDocument) && by.settledState()
-	changed := slices.ContainsFunc(by.viewsSince(p.began), p.differs)
+	changed := slices.ContainsFunc(by.viewsSince(p.began), p.mayDiffer)
 	released := slices.ContainsFunc(by.releases, func(r *release) bool { return r.named && r.mayReach(p.name, p.began) })
 	return p.claims != unknownClaims && knows && !changed && !released && !p.mayBeReplaced()
 }
@@ -155,8 +176,7 @@ func (c *commit) withoutRestored() *commit {
 	for _, name := range c.changedNames() {
 		n := c.at(name)
 		n.checkPins()
-		if c.restoredSince(name, time.Now().Add(-planLife-longestTrip)) && n.goesBack() {
-			n.checkRestoredIsOurs()
+		if c.restoredSince(name, time.Now().Add(-planLife-longestTrip)) && n.goesBack() && n.notOurs() == nil {
 			c.tally["names written by a restore"]++
 			c.guard().released[name] = time.Now()
 			restored = append(restored, name)
@@ -190,29 +210,34 @@ func (n nameChange) goesBack() bool {
 	})
 }
 
-// checkRestoredIsOurs makes sure that a restore changes only the writer's records, and marks those that it writes.
-func (n nameChange) checkRestoredIsOurs() {
+// notOurs returns a record that the batch has changed although it was not the writer's, or has written
+// without the writer's marker. It returns nil if there is none.
+func (n nameChange) notOurs() *endpoint.RecordSet {
 	ownedWhenRead := func(r *endpoint.RecordSet) bool {
 		return slices.ContainsFunc(n.read, func(s state) bool { return s.zone(n.zone).entry(r).owner == n.owner })
 	}
 	for _, was := range n.old.entries(n.name) {
 		changed := n.touches(was.RecordSet) || n.now.entry(was.RecordSet).owner != was.owner
 		if changed && !ownedWhenRead(was.RecordSet) {
-			n.failf("restore: %s changed a record that is not its own: %s", n.owner, was.RecordSet)
+			return was.RecordSet
 		}
 	}
 	for _, is := range n.now.entries(n.name) {
 		if n.touches(is.RecordSet) && is.owner != n.owner && !ownedWhenRead(is.RecordSet) {
-			n.failf("restore: %s wrote a record without a marker that owns it: %s", n.owner, is.RecordSet)
+			return is.RecordSet
 		}
 	}
+	return nil
 }
 
-// checkPins makes sure that the batch does not lead a name away from a pin that stands.
+// checkPins makes sure that the batch does not lead a name away from a pin that stands, and takes nothing for it.
 func (n nameChange) checkPins() {
 	for _, p := range n.pins {
 		if p.place != (place{n.zone, n.name}) || !p.stands(n.process) {
 			continue
+		}
+		if r := n.notOurs(); r != nil {
+			n.failf("restore: %s changed a record that is not its own: %s", n.owner, r)
 		}
 		for _, change := range n.changes {
 			if change.Set.Name == n.name && p.forbids(change, n.now) {
