@@ -249,3 +249,35 @@ func TestRestoreUndoesAWriteThatIsMadeWhileItWaits(t *testing.T) {
 		r.WantRecords("www.example.com A 300 192.0.2.1")
 	})
 }
+
+func TestCutbackNeedNotWaitForTheAudit(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		r.KeepState()
+		r.Options.Interval = time.Hour
+		r.Options.Plan.Ownership.AllowTakeFrom = []string{"green"}
+		r.Service("web", www, "192.0.2.1")
+		r.Start()
+		green := r.Peer("green")
+		green.Options.Plan.Ownership.AllowTakeFrom = []string{"prod"}
+		green.Service("web", www, "192.0.2.2", "zonekeel.io/take-from=prod")
+		green.Start()
+		r.WantRecords("www.example.com A 300 192.0.2.2")
+
+		r.Service("web", www, "192.0.2.1", "zonekeel.io/take-from=green")
+		r.Sleep(5 * time.Second)
+		r.WantRecords("www.example.com A 300 192.0.2.1")
+		r.Sleep(3 * time.Hour)
+		r.WantRecords("www.example.com A 300 192.0.2.1")
+	})
+}
+
+func TestUndoneAdoptionKeepsItsHolder(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		r.Options.Plan.Ownership.Adopt = []endpoint.Name{www}
+		r.Put("www.example.com A 300 203.0.113.1")
+		r.Service("web", www, "192.0.2.1")
+		r.Start()
+		restoreWWW(r)
+		r.Want("www.example.com A 300 203.0.113.1", "a-www.example.com TXT 300 <prod web>")
+	})
+}

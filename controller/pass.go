@@ -22,6 +22,7 @@ func (r *reconciler) pass(ctx context.Context, began time.Time) {
 	r.takeZones(r.memory.Inventory())
 	r.report.failures(r.failures(r.snapshot()))
 
+	r.verifyNewTakers(ctx, p.desired.Endpoints)
 	if r.safety.noteClaims(p.desired.Endpoints, r.hasRead) {
 		r.keeper.note()
 	}
@@ -57,7 +58,7 @@ func (r *reconciler) takeZones(inventory provider.Inventory) {
 	for _, status := range inventory.Zones {
 		listed[status.ID] = true
 		if r.zones[status.ID] == nil {
-			r.zones[status.ID] = &zone{repeats: repeats{}}
+			r.zones[status.ID] = &zone{repeats: repeats{}, unverified: map[endpoint.Name]int{}}
 			r.report.backEnd(r.memory.View(status.ID).Capabilities())
 		}
 		z := r.zones[status.ID]
@@ -123,6 +124,9 @@ func (z *zone) skip(newer plan.ZonePlan) {
 
 // remember keeps the history of a zone's plan, and has it stored: at once if it has a new hold.
 func (r *reconciler) remember(z *zone, planned plan.History) {
+	if len(z.unverified) > 0 {
+		planned = planned.WithoutNewHandovers(r.safety.history(z.ID), func(name endpoint.Name) bool { return z.unverified[name] > 0 })
+	}
 	before, after := r.safety.keep(z.ID, planned, z.repeats)
 	if after.equal(before) {
 		return

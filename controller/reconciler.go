@@ -53,6 +53,8 @@ type reconciler struct {
 	unplaced  announcer
 	report    reporter
 	progress  progress
+	// takers are the names for which the latest pass had a take-from annotation.
+	takers map[endpoint.Name]bool
 }
 
 // zone is what the passes know of one hosted zone.
@@ -71,6 +73,8 @@ type zone struct {
 	backoff      backoff
 	// repeats is changed in place, so only the holder of reconciler.mu may use it.
 	repeats repeats
+	// unverified counts, for each name, the reads that are to show whether it is still ours. It is changed in place too.
+	unverified map[endpoint.Name]int
 	// stopWrite is set while the changes are being written. skipped says that a pass went by meanwhile.
 	stopWrite context.CancelCauseFunc
 	skipped   bool

@@ -49,6 +49,13 @@ func (h History) Interrupt(claims []*endpoint.Endpoint) History {
 	return h
 }
 
+// WithoutNewHandovers returns a history that has learnt nothing about the handover of some names since an earlier one.
+func (h History) WithoutNewHandovers(earlier History, concerns func(endpoint.Name) bool) History {
+	isNew := func(key history.Key) bool { return concerns(key.Name) && !earlier.zone.OursWhileTaking[key] }
+	h.zone.OursWhileTaking = without(h.zone.OursWhileTaking, isNew)
+	return h
+}
+
 // asked has the claims with values that are for every zone of their name.
 type asked struct {
 	byName    map[endpoint.Name][]*endpoint.Endpoint

@@ -30,6 +30,15 @@ func (d doubts) and(other doubts) doubts {
 	return doubts{names: names}
 }
 
+// Reread reads some names of a zone again, without waiting for an audit. It does nothing if the zone is no longer listed.
+func (m *Memory) Reread(ctx context.Context, zoneID string, names []endpoint.Name) error {
+	z := m.zone(zoneID)
+	if z == nil {
+		return nil
+	}
+	return m.readNames(ctx, z, names)
+}
+
 // readDoubted reads what is in doubt. It leaves the zone's sweep alone, which belongs to the audit.
 func (m *Memory) readDoubted(ctx context.Context, z *zone, d doubts) error {
 	if !d.whole {

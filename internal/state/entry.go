@@ -91,11 +91,12 @@ func (e *Entry) Concerns(object string) bool {
 	})
 }
 
-// Reversed returns the edits that put the records back as they were, for their old holders.
+// Reversed returns the edits that put the records back as they were, for their old holders. A record that
+// had no marker stays with the object that adopted it.
 func (e *Entry) Reversed() []endpoint.RecordChange {
 	var reversed []endpoint.RecordChange
 	for _, r := range e.Records {
-		rc := endpoint.RecordChange{Edit: endpoint.Edit{Old: r.New, New: r.Old}}
+		rc := endpoint.RecordChange{Edit: endpoint.Edit{Old: r.New, New: r.Old}, Resource: r.Object}
 		if r.OldMarker != nil {
 			rc.Resource = r.OldMarker.Holder
 			rc.Labels = r.OldMarker.Labels
