@@ -52,10 +52,10 @@ func (c *commit) deletedSets() (sets []*endpoint.RecordSet) {
 	return sets
 }
 
-// takesOver reports whether the record was not surely the writer's. Such a record goes only to make way for another.
+// takesOver reports whether the record had no marker of the writer's. Such a record goes only to make way for another.
 func (c *commit) takesOver(old *endpoint.RecordSet) bool {
-	return !slices.ContainsFunc(c.before.claims(c.zone, old), func(m claim) bool { return m.owner == c.owner }) &&
-		c.before.zone(c.zone).entry(old).owner != c.owner
+	isOurs := func(m claim) bool { return m.owner == c.owner }
+	return c.before.zone(c.zone).entry(old).owner != c.owner && !slices.ContainsFunc(c.before.claims(c.zone, old), isOurs)
 }
 
 // checkJournalledAhead makes sure that the store had an entry for each delete before it reached the zone.

@@ -18,7 +18,7 @@ var (
 	seeds       = flag.Uint64("seeds", 300, "how many seeds to run")
 	firstSeed   = flag.Uint64("first-seed", 1, "the first seed to run")
 	onlySeed    = flag.Uint64("seed", 0, "run this seed alone, and with -v print its trace")
-	onlyKind    = flag.String("world", "", "run only this kind of world: markers, traffic or bulk")
+	onlyKind    = flag.String("world", "", "run only this kind of world: markers, traffic, incidents, cutovers or bulk")
 	maxFailures = flag.Int64("max-failures", 3, "stop after this many seeds have failed")
 )
 
@@ -39,6 +39,8 @@ var kinds = []kind{
 		"crashes": 40, "faults": 180, "hand edits": 240, "writes stopped by the Lease": 10,
 		"objects put back unseen": 25, "address families put back unseen": 5, "objects put back while their delete is throttled": 10,
 		"proofs that failed": 100, "proofs that caught up": 3, "removals held against the true cluster": 60,
+		"faults of the store": 150, "crashes at the store": 10, "documents damaged": 4, "outages of the store": 10, "shutdowns": 12,
+		"freezes acknowledged": 12, "deletes journalled ahead": 35, "entries of the journal compared": 150, "entries for a lost reply": 3,
 	}},
 	{"traffic", func(w *world) scenario { return newTrafficWorld(w) }, 1, tally{
 		"records compared": 200, "crashes": 30, "faults": 160, "hand edits": 100, "proofs that failed": 50,
@@ -49,13 +51,23 @@ var kinds = []kind{
 		"claims that wait for a twin zone": 15, "CloudFront names in a private zone": 2,
 		"claims that wait for a weight above 0": 15, "records kept for a record set of weight 0": 1,
 		"pools of other types written": 10, "pools written beside a member with no address": 3,
+		"records adopted because they match": 3, "records written with namespaces kept apart": 40, "restores compared": 6,
 	}},
-	{"incidents", func(w *world) scenario { return newIncidentWorld(w) }, 2, tally{}},
-	{"cutovers", func(w *world) scenario { return newCutoverWorld(w) }, 4, tally{}},
+	{"incidents", func(w *world) scenario { return newIncidentWorld(w) }, 3, tally{
+		"crashes": 80, "crashes at the store": 8, "conflicts in the store": 2, "restarts during a freeze": 4,
+		"holds shown after a restart": 50, "names released": 50, "deletes found on time after a restart": 50,
+		"names found published while the store is unusable": 120, "retained names deleted after a release": 10,
+		"restores compared": 35, "names written by a restore": 45, "pins that stood through a restart": 4,
+	}},
+	{"cutovers", func(w *world) scenario { return newCutoverWorld(w) }, 6, tally{
+		"crashes": 60, "moves of the traffic": 35, "records taken back": 8, "records handed back": 3,
+		"annotations removed in the other order": 4,
+	}},
 	{"bulk", func(w *world) scenario { return newBulkWorld(w) }, 3, tally{
 		"records compared": 1000, "crashes": 10, "faults": 60, "proofs that failed": 30,
 		"zones of several pages": 10, "parts of a name too large for one batch": 2,
 		"holds of the guard": 12, "names released": 300, "names deleted below the guard's threshold": 100,
+		"holds shown after a restart": 40, "deletes journalled ahead": 400,
 	}},
 }
 
