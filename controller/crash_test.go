@@ -149,6 +149,25 @@ func TestClaimThatIsSeenBeforeTheStateOrTheZoneStopsTheDelay(t *testing.T) {
 	}
 }
 
+func TestNameThatReturnsBeforeTheStateIsReadIsNoSecondWriters(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		store := r.KeepState()
+		r.Service("web", www, "192.0.2.1")
+		stop := r.Start()
+		r.Delete()
+		r.Sleep(time.Minute)
+		store.Fail(errDown)
+		crash(r, stop)
+		r.Service("web", www, "192.0.2.1")
+		r.Sleep(10 * time.Second)
+		r.Delete()
+		r.Sleep(5 * time.Second)
+		store.Fail(nil)
+		r.Sleep(time.Minute)
+		wantCounts(r, 0, 0)
+	})
+}
+
 // restoreAnUpdate leaves a running controller with www pinned to 192.0.2.1, while its object asks for 192.0.2.2.
 func restoreAnUpdate(r *rig.Rig, beforeRestore func()) func(error) {
 	r.Service("web", www, "192.0.2.1")

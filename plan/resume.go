@@ -28,11 +28,12 @@ func (h History) Resume(earlier History) History {
 	return h
 }
 
-// Interrupt returns a history without the clocks and releases that claims put an end to. A plan does
-// that by itself, so it is for claims that were seen while the zone or its history could not be read.
+// Interrupt returns a history without what claims put an end to: clocks, releases, and the watch for a
+// second writer. A plan does that by itself, so it is for claims that were seen while the zone or its
+// history could not be read.
 func (h History) Interrupt(claims []*endpoint.Endpoint) History {
 	z := &h.zone
-	if len(z.Waiting)+len(z.Unclaimed)+len(z.Deletes)+len(z.Retained) == 0 {
+	if len(z.Waiting)+len(z.Unclaimed)+len(z.Deletes)+len(z.Deleted)+len(z.Retained) == 0 {
 		return h
 	}
 	asked := askedBy(claims)
@@ -44,6 +45,13 @@ func (h History) Interrupt(claims []*endpoint.Endpoint) History {
 		if d.Released && asked.wants(key) {
 			d.Released = false
 			z.Deletes[key] = d
+		}
+	}
+	z.Deleted = maps.Clone(z.Deleted)
+	for key, d := range z.Deleted {
+		if d.Watched && asked.wants(key) {
+			d.Watched = false
+			z.Deleted[key] = d
 		}
 	}
 	return h
