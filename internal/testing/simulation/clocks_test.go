@@ -33,7 +33,7 @@ func (c *cluster) probeClocks() {
 // undisturbed reports whether nothing but its store can have held the process up.
 func (p *process) undisturbed() bool {
 	since := time.Now().Add(-promptly)
-	watching := p.stall == nil && len(p.outages) == 0 && p.lastBlind.Before(since)
+	watching := p.stall == nil && len(p.outages) == 0 && p.lastBlind.Before(since.Add(-longestProof))
 	writing := !p.metMishap && len(p.protected) == 0 && !p.freeze.possible && p.lastFrozen.Before(since)
 	return watching && writing && !p.leaseLost && !p.stopping && !p.loaded.IsZero() && p.loaded.Before(since) &&
 		len(p.views) > 0 && p.views[0].at.Before(since)
@@ -70,7 +70,8 @@ func (c *cluster) lastRelease() (at time.Time) {
 // many processes have shared in them.
 func (p *process) checkDeleted(name endpoint.Name) {
 	storeServes := p.store == nil || !p.store.unusable() && p.storeServes(storeBackoff+promptly)
-	if !storeServes || p.mayHold(name) || p.restoredSince(name, time.Time{}) || p.lastRelease().After(time.Now().Add(-promptly)) {
+	mayBeHeld := p.mayHold(name) || p.state[0].owns(p.owner, name) && p.mayLookReturned(name)
+	if !storeServes || mayBeHeld || p.lastRelease().After(time.Now().Add(-promptly)) {
 		return
 	}
 	o, exists := p.views[len(p.views)-1].objectAt(name)

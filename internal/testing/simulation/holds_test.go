@@ -254,6 +254,16 @@ func (p *process) mayHold(name endpoint.Name) bool {
 	return !slices.ContainsFunc(p.viewsSince(at), func(v *view) bool { return v.at.After(at) && v.speaksFor(name) && p.plannedInFull(v) })
 }
 
+// mayLookReturned reports whether the name may have come back after its delete with no claim or pin
+// that the process has to know of. That is what a second writer looks like.
+func (p *process) mayLookReturned(name endpoint.Name) bool {
+	asked := func(v *view) bool { return v.speaksFor(name) && p.plannedInFull(v) }
+	return p.restoredSince(name, time.Time{}) || slices.ContainsFunc(p.batches, func(b *batch) bool {
+		emptied := len(b.before[0].named[name]) > 0 && len(b.after[0].named[name]) == 0
+		return emptied && !slices.ContainsFunc(p.viewsSince(b.at), asked)
+	})
+}
+
 // checkHoldsAreDue catches a guard whose window has started again, and a release that was forgotten.
 func (p *process) checkHoldsAreDue(status controller.Status) {
 	if p.dead || len(p.views) == 0 || len(status.Zones) == 0 {
@@ -261,9 +271,8 @@ func (p *process) checkHoldsAreDue(status controller.Status) {
 	}
 	p.noteDueHolds(p.views[len(p.views)-1])
 	for _, name := range status.Zones[0].Held {
-		// A name that comes back with no pin looks like a second writer's.
-		mayKnowLess := p.store != nil && !p.hasRead(zonesDocument) || p.restoredSince(name, time.Time{})
-		if !p.mayHold(name) && !mayKnowLess {
+		knowsState := p.store == nil || p.hasRead(zonesDocument)
+		if knowsState && !p.mayHold(name) && !p.mayLookReturned(name) {
 			p.failf("hold: %s holds %s, although the guard has no cause to, or it has been released", p.owner, name)
 		}
 	}

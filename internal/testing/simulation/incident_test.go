@@ -104,27 +104,84 @@ func (w incidentWorld) step(d dice) {
 		c.restoreSomething(d)
 	case n < 68:
 		c.spoilStore(d)
+	case n < 72:
+		c.deleteAcrossCrash(d)
+	case n < 75:
+		c.holdWhileStoreHangs(d)
+	case n < 78:
+		c.waitAcrossCrash(d)
 	default:
 		w.commonStep(d)
 	}
 	if d.chance(0.25) {
 		wait := d.upTo(pick(d, 30*time.Millisecond, 2*time.Second, deleteDelay, shortGrace))
-		w.later(wait, func() {
-			if !w.calm {
-				c.crash(c.process.proofDice, "soon after a step")
-			}
-		})
+		w.later(wait, func() { c.crashUnlessCalm("soon after a step") })
+	}
+}
+
+func (c *cluster) deleteObjects(d dice, n int) {
+	d.Shuffle(len(c.objects), func(i, j int) { c.objects[i], c.objects[j] = c.objects[j], c.objects[i] })
+	n = min(n, len(c.objects))
+	c.logf("%s deletes %v", c.owner, slices.Clone(c.objects[:n]))
+	c.deleted = append(c.deleted, c.objects[:n]...)
+	c.objects = c.objects[n:]
+	c.announce()
+}
+
+// deleteAcrossCrash deletes as many objects as the guard lets go, and one more after a crash: within
+// the guard's window, or just after it. Nothing else happens meanwhile.
+func (c *cluster) deleteAcrossCrash(d dice) {
+	if c.rules.MaxDeletes == nil {
+		return
+	}
+	gap := pick(d, 2*time.Minute, guardWindow+4*time.Minute)
+	c.lullUntil = time.Now().Add(gap + time.Second)
+	c.deleteObjects(d, *c.rules.MaxDeletes)
+	c.later(gap/2, func() { c.crashUnlessCalm("between two deletes") })
+	c.later(gap-time.Minute, c.notify)
+	c.later(gap, func() { c.deleteObjects(d, 1) })
+}
+
+// waitAcrossCrash deletes an object or takes its address away, and crashes while its clock runs.
+func (c *cluster) waitAcrossCrash(d dice) {
+	wait := deleteDelay
+	if len(c.objects) > 0 && d.chance(0.6) {
+		wait = shortGrace
+		c.objects[0].condition = blank
+		c.logf("%s updates %s", c.owner, c.objects[0])
+		c.announce()
+	} else {
+		c.deleteObjects(d, 1)
+	}
+	c.lullUntil = time.Now().Add(wait + 2*deleteDelay)
+	c.later(wait/2, func() { c.crashUnlessCalm("while a clock runs") })
+}
+
+// holdWhileStoreHangs trips the guard, takes its cause away and crashes, all while one write to the store hangs.
+func (c *cluster) holdWhileStoreHangs(d dice) {
+	if c.rules.MaxDeletes == nil || c.store == nil || c.store.unusable() {
+		return
+	}
+	c.store.outage = hang
+	c.logf("%s's store hangs", c.owner)
+	c.lullUntil = time.Now().Add(5*time.Second + 2*deleteDelay)
+	c.deleteObjects(d, *c.rules.MaxDeletes+1)
+	c.later(3*time.Second, func() { c.recreateSome(d) })
+	c.later(5*time.Second, func() {
+		c.crashUnlessCalm("while its store hangs")
+		c.mendStore()
+	})
+}
+
+func (c *cluster) crashUnlessCalm(when string) {
+	if !c.calm {
+		c.crash(c.process.proofDice, when)
 	}
 }
 
 // deleteSome may bring part of the objects back a little later, so that the rest alone would not trip the guard.
 func (c *cluster) deleteSome(d dice) {
-	d.Shuffle(len(c.objects), func(i, j int) { c.objects[i], c.objects[j] = c.objects[j], c.objects[i] })
-	n := min(pick(d, 1, 1, 2, 4), len(c.objects))
-	c.logf("%s deletes %v", c.owner, slices.Clone(c.objects[:n]))
-	c.deleted = append(c.deleted, c.objects[:n]...)
-	c.objects = c.objects[n:]
-	c.announce()
+	c.deleteObjects(d, pick(d, 1, 1, 2, 4))
 	if d.chance(0.4) {
 		c.later(d.upTo(pick(d, time.Second, deleteDelay)), func() {
 			if !c.calm {

@@ -241,7 +241,7 @@ func (n nameChange) checkPins() {
 		}
 		for _, change := range n.changes {
 			if change.Set.Name == n.name && p.forbids(change, n.now) {
-				n.failf("pin: %s went against the restore at %s: %s", n.owner, p.began.Sub(n.world.began), change)
+				n.failf("pin: %s went against the restore at %s: %s", n.owner, p.began.Sub(n.began), change)
 			}
 		}
 	}

@@ -49,7 +49,12 @@ func (c *commit) checkRetainedDelete(name endpoint.Name) {
 			lastWanted = v.at
 		}
 	}
-	if !slices.ContainsFunc(c.releases, func(r *release) bool { return r.named && r.mayReach(name, lastWanted) }) {
+	released := slices.ContainsFunc(c.releases, func(r *release) bool { return r.named && r.mayReach(name, lastWanted) })
+	// To undo the creation of a name is to ask for its delete by name too.
+	undone := c.restoredSince(name, lastWanted) && slices.ContainsFunc(c.pins, func(p *pin) bool {
+		return p.name == name && !slices.ContainsFunc(p.edits, func(edit endpoint.RecordChange) bool { return edit.New != nil })
+	})
+	if !released && !undone {
 		c.failf("retain: %s deleted %s, which is retained and has not been released by name", c.owner, name)
 	}
 	c.tally["retained names deleted after a release"]++

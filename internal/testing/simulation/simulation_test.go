@@ -63,11 +63,11 @@ var kinds = []kind{
 		"crashes": 60, "moves of the traffic": 35, "records taken back": 8, "records handed back": 3,
 		"annotations removed in the other order": 4,
 	}},
-	{"bulk", func(w *world) scenario { return newBulkWorld(w) }, 3, tally{
+	{"bulk", func(w *world) scenario { return newBulkWorld(w) }, 5, tally{
 		"records compared": 1000, "crashes": 10, "faults": 60, "proofs that failed": 30,
-		"zones of several pages": 10, "parts of a name too large for one batch": 2,
-		"holds of the guard": 12, "names released": 300, "names deleted below the guard's threshold": 100,
-		"holds shown after a restart": 40, "deletes journalled ahead": 400,
+		"zones of several pages": 6, "parts of a name too large for one batch": 1,
+		"holds of the guard": 7, "names released": 180, "names deleted below the guard's threshold": 60,
+		"holds shown after a restart": 25, "deletes journalled ahead": 250,
 	}},
 }
 

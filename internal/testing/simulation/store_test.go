@@ -270,7 +270,7 @@ func (c storeClient) arrive(r storeRequest, serve func() storeAnswer) storeAnswe
 	if c.dead && r.verb == "put" {
 		c.logf("a put of %s by a process that has ended arrives", r.name)
 		c.tally["writes to the store that outlived their process"]++
-		c.process.noteTrouble()
+		c.cluster.process.noteTrouble()
 	}
 	return serve()
 }

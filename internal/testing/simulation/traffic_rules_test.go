@@ -16,13 +16,15 @@ type entry struct {
 
 func (c *content) markersOf(r *endpoint.RecordSet) (markers []marker) {
 	n := c.world.naming
-	candidates := slices.Concat(c.marked[n.markerName(r.Name, r.Type)], c.marked[r.Name])
+	candidates := [][]marker{c.marked[n.markerName(r.Name, r.Type)], c.marked[r.Name], nil}
 	if r.Alias != nil { // an alias may carry on the marker of a CNAME
-		candidates = append(candidates, c.marked[n.markerName(r.Name, endpoint.CNAME)]...)
+		candidates[2] = c.marked[n.markerName(r.Name, endpoint.CNAME)]
 	}
-	for _, m := range candidates {
-		if n.reading(m, r) <= oldAlias {
-			markers = append(markers, m)
+	for _, list := range candidates {
+		for _, m := range list {
+			if n.reading(m, r) <= oldAlias {
+				markers = append(markers, m)
+			}
 		}
 	}
 	return markers

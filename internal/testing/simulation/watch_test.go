@@ -12,8 +12,12 @@ import (
 	"github.com/zonekeel/zonekeel/source"
 )
 
-// bookmarkInterval is how often a healthy watch shows by itself that it is current.
-const bookmarkInterval = time.Minute
+const (
+	// bookmarkInterval is how often a healthy watch shows by itself that it is current.
+	bookmarkInterval = time.Minute
+	// longestProof is how long an attempt at a proof may take during a stall.
+	longestProof = 10 * time.Second
+)
 
 // stall is a time in which the source repeats an old answer, and reports no outage for it.
 type stall struct {
@@ -28,7 +32,7 @@ func (c *cluster) toggleStall(d dice) {
 		c.endStall()
 		return
 	}
-	c.stall = &stall{frozen: *c.view(), patience: pick(d, time.Millisecond, 10*time.Second), mends: d.chance(0.3)}
+	c.stall = &stall{frozen: *c.view(), patience: pick(d, time.Millisecond, longestProof), mends: d.chance(0.3)}
 	c.logf("%s's watches stall in silence", c.owner)
 }
 

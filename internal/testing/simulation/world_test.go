@@ -88,6 +88,8 @@ type world struct {
 	// calm says that the faults have stopped, and over that the controllers have too.
 	calm, over bool
 	calmSince  time.Time
+	// lullUntil puts off the next step.
+	lullUntil time.Time
 	// serving is the request that the emulator has in hand.
 	serving   served
 	trace     []line
@@ -180,10 +182,10 @@ func (w *world) finish() {
 	}
 }
 
-// randomPause lands within a request, a pass, the delete delay, the grace period or an interval.
+// randomPause follows any lull, and lands within a request, a pass, the delete delay, the grace period or an interval.
 func (w *world) randomPause() time.Duration {
 	const ms = time.Millisecond
-	return w.dice.upTo(pick(w.dice, 5*ms, 100*ms, 300*ms, 2*time.Second, 5*time.Second, time.Minute, 2*time.Minute, 6*time.Minute))
+	return max(time.Until(w.lullUntil), 0) + w.dice.upTo(pick(w.dice, 5*ms, 100*ms, 300*ms, 2*time.Second, 5*time.Second, time.Minute, 2*time.Minute, 6*time.Minute))
 }
 
 // commonStep makes one of the things happen that can happen in every kind of world.
@@ -254,7 +256,10 @@ func (w *world) settle() {
 			if complaint == "" {
 				w.forcePass()
 			}
-			wait = pick(w.dice, deleteDelay, deleteDelay, deleteDelay, interval) + 5*time.Second
+			wait = deleteDelay + 5*time.Second
+			if w.dice.chance(0.1) {
+				wait += interval // That takes in the next reads of the zones and of the store.
+			}
 		})
 		if complaint != "" {
 			continue
