@@ -160,10 +160,12 @@ func TestNameThatReturnsBeforeTheStateIsReadIsNoSecondWriters(t *testing.T) {
 		crash(r, stop)
 		r.Service("web", www, "192.0.2.1")
 		r.Sleep(10 * time.Second)
+		r.Break("service")
 		r.Delete()
-		r.Sleep(5 * time.Second)
 		store.Fail(nil)
 		r.Sleep(time.Minute)
+		r.Break("")
+		r.Sleep(3 * time.Minute)
 		wantCounts(r, 0, 0)
 	})
 }

@@ -34,7 +34,7 @@ func (w *cutoverWorld) setUp(d dice) {
 	z := w.addZone(emulator.ZoneConfig{ID: "MAIN", Name: "example.com"})
 	for i, owner := range []string{"blue", "green"} {
 		c := w.addCluster(owner)
-		c.addStore(d, 0.6)
+		c.addStore(d, 0.5)
 		o := object{kind: "service", namespace: "default", name: "web", condition: healthy, hosts: w.names}
 		o.target = pick(d, target{v4: fmt.Sprint("192.0.2.", i)}, target{host: owner + ".example.net"}, target{host: owner + balancerSuffix})
 		c.objects = []object{o}
@@ -56,11 +56,11 @@ func (w *cutoverWorld) other(c *cluster) *cluster { return w.clusters[1-slices.I
 func (w *cutoverWorld) step(d dice) {
 	c := pick(d, w.clusters...)
 	switch n := d.IntN(100); {
-	case n < 35:
+	case n < 45:
 		w.cutOver(d)
-	case n < 60:
-		w.removeAnnotation(c)
-	case n < 66:
+	case n < 62:
+		w.removeAnnotation(d, pick(d, c, w.serving))
+	case n < 67:
 		w.deleteServing()
 	case n < 80:
 		c.crash(d, "while running")
@@ -98,7 +98,8 @@ func (c *cluster) hasSeenRemoval(at time.Time) bool {
 	})
 }
 
-func (w *cutoverWorld) removeAnnotation(c *cluster) {
+// removeAnnotation restarts the other cluster too, if the annotation that is left could move the traffic.
+func (w *cutoverWorld) removeAnnotation(d dice, c *cluster) {
 	if !w.arrived || len(c.objects) == 0 || c.objects[0].takeFrom == "" {
 		return
 	}
@@ -107,6 +108,7 @@ func (w *cutoverWorld) removeAnnotation(c *cluster) {
 	w.logf("%s updates %s", c.owner, c.objects[0])
 	if c == w.serving && len(w.other(c).objects) > 0 && w.other(c).objects[0].takeFrom != "" {
 		w.tally["annotations removed in the other order"]++
+		w.later(d.upTo(10*time.Second), func() { w.other(c).crashUnlessCalm("after the other's annotation has gone") })
 	}
 	c.announce()
 }

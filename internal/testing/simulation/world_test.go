@@ -242,6 +242,10 @@ func (w *world) stopFaults() {
 func (w *world) settle() {
 	var complaint string
 	rounds := settleRounds
+	quiet := deleteDelay + 5*time.Second
+	if w.seed%7 == 0 {
+		quiet += interval // That takes in the next reads of the zones and of the store.
+	}
 	for round := 0; round < rounds; round++ {
 		// Each round ends clear of an audit, and of the delays that the audit may start.
 		var wait time.Duration
@@ -256,15 +260,11 @@ func (w *world) settle() {
 			if complaint == "" {
 				w.forcePass()
 			}
-			wait = deleteDelay + 5*time.Second
-			if w.dice.chance(0.1) {
-				wait += interval // That takes in the next reads of the zones and of the store.
-			}
 		})
 		if complaint != "" {
 			continue
 		}
-		if !w.sleep(wait) {
+		if !w.sleep(quiet) {
 			return
 		}
 		w.locked(func() {
