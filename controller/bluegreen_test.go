@@ -1,6 +1,7 @@
 package controller_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -10,7 +11,6 @@ import (
 	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/internal/emulator"
 	"github.com/zonekeel/zonekeel/internal/testing/rig"
-	"github.com/zonekeel/zonekeel/plan"
 )
 
 const (
@@ -195,105 +195,127 @@ func TestRequestIsWithdrawnOnlyOnACurrentView(t *testing.T) {
 	})
 }
 
-func TestDeletedObjectHandsItsNameBack(t *testing.T) {
-	rig.Run(t, func(r *rig.Rig) {
-		blue, green := afterCutover(r, true)
-		blue.halt()
-		green.Delete()
-		r.Sleep(10 * time.Second)
-		green.WantLog(`it is handed back to owner "blue" after 30s`)
-		r.Sleep(time.Minute)
-		r.Want(wwwAtGreen, "a-www.example.com TXT 300 <blue web>")
-		green.WantVerdicts()
-		blue.Once()
-		r.Want(wwwAtBlue, "a-www.example.com TXT 300 <blue web>")
-
-		green.annotate()
-		r.Sleep(2 * oneAudit)
-		r.WantRecords(wwwAtGreen)
-	})
+// wantNoMove restarts each cluster, and fails the test if a record is then written.
+func wantNoMove(r *rig.Rig, clusters ...*side) {
+	r.Helper()
+	before := r.Records()
+	for _, s := range clusters {
+		s.restart()
+		r.Sleep(oneAudit)
+		r.WantRecords(before...)
+	}
 }
 
-func TestHandingBack(t *testing.T) {
-	taken := []string{wwwAtGreen, "a-www.example.com TXT 300 <prod web taken-from=blue>"}
-	handed := []string{wwwAtGreen, "a-www.example.com TXT 300 <blue web>"}
-	const alias = "shop.example.com A alias www.example.com Z1"
-	for name, c := range map[string]struct {
-		prepare func(*rig.Rig)
-		want    []string
-	}{
-		"needs no flag":                       {func(*rig.Rig) {}, handed},
-		"is not what purge does":              {func(r *rig.Rig) { r.Options.Plan.IgnoreRetain = true }, nil},
-		"follows the policy":                  {func(r *rig.Rig) { r.Options.Plan.Policy = plan.UpsertOnly }, taken},
-		"follows the guard":                   {func(r *rig.Rig) { r.Options.Plan.MaxDeletes = new(0) }, taken},
-		"waits for an outage":                 {func(r *rig.Rig) { r.Break("service") }, taken},
-		"waits for an object with no address": {func(r *rig.Rig) { r.Service("web", www, "") }, taken},
-		"does not wait for an alias":          {func(r *rig.Rig) { r.Put(alias) }, append([]string{alias}, handed...)},
-		"leaves the name retained": {
-			func(r *rig.Rig) { r.Put("a-www.example.com TXT 300 <prod web retain=true taken-from=blue>") },
-			[]string{wwwAtGreen, "a-www.example.com TXT 300 <blue web retain=true>"},
+func TestAnAnnotationThatHasTakenNothingIsBarredToo(t *testing.T) {
+	const hosts = www + ",api.example.com"
+	for name, story := range map[string]func(r *rig.Rig, blue, green *side){
+		"a host that green has added": func(r *rig.Rig, blue, green *side) {
+			green.Service("web", hosts, green.address, "zonekeel.io/take-from=blue")
+			r.Sleep(oneAudit)
+			blue.Service("web", hosts, blue.address, "zonekeel.io/take-from=green")
+			r.Sleep(oneAudit)
+			blue.Service("web", hosts, blue.address)
+		},
+		"a name that green had already": func(r *rig.Rig, blue, green *side) {
+			green.tidy()
+			r.Sleep(oneAudit)
+			green.annotate()
+			r.Sleep(oneAudit)
+			blue.annotate()
+			r.Sleep(oneAudit)
+			blue.tidy()
+		},
+		"a name that was handed back while green was down": func(r *rig.Rig, blue, green *side) {
+			blue.annotate()
+			r.Sleep(oneAudit)
+			green.halt()
+			blue.Delete()
+			r.Sleep(oneAudit)
+			blue.annotate()
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			rig.Run(t, func(r *rig.Rig) {
-				r.Put(taken...)
-				c.prepare(r)
-				r.Start()
-				r.Sleep(5 * time.Minute)
-				r.Want(c.want...)
+				blue, green := afterCutover(r, false)
+				story(r, blue, green)
+				r.Sleep(oneAudit)
+				if records := strings.Join(r.Records(), "\n"); strings.Contains(records, green.address) {
+					t.Fatalf("the cutback has left\n%s", records)
+				}
+				wantNoMove(r, green, blue)
 			})
 		})
 	}
 }
 
-func TestThrottledHandBackNeedsAFreshProof(t *testing.T) {
-	rig.Run(t, func(r *rig.Rig) {
-		taken := []string{wwwAtGreen, "a-www.example.com TXT 300 <prod web taken-from=blue>"}
-		r.Put(taken...)
-		until := time.Now().Add(90 * time.Second)
-		r.AWS.OnRequest(func(req emulator.Request) emulator.Fault {
-			if req.Operation == emulator.ChangeResourceRecordSets && time.Now().Before(until) {
-				return emulator.Throttle
+func TestThreeClustersTakeANameOnceEach(t *testing.T) {
+	for _, pause := range []time.Duration{oneAudit, 95 * time.Second, 2 * oneAudit} {
+		rig.Run(t, func(r *rig.Rig) {
+			owners := []string{"blue", "green", "red"}
+			var sides []*side
+			for i, owner := range owners {
+				s := &side{Rig: r.Peer(owner), address: fmt.Sprint("192.0.2.", i+1), other: owners[(i+2)%3]}
+				s.Options.Plan.Ownership.AllowTakeFrom = owners
+				s.tidy()
+				s.start()
+				sides = append(sides, s)
 			}
-			return emulator.NoFault
+			blue, green, red := sides[0], sides[1], sides[2]
+			edits := countWWWEdits(r)
+			for _, s := range []*side{green, red, blue} {
+				s.annotate()
+				r.Sleep(pause)
+			}
+			r.Sleep(time.Hour)
+			wantNoMove(r, sides...)
+			r.Want(wwwAtBlue, "a-www.example.com TXT 300 <blue web taken-back-from=red taken-back-from-2=green taken-from=red>")
+			if edits.Load() != 3 {
+				t.Errorf("%d moves after 3 requests", edits.Load())
+			}
+
+			for _, s := range []*side{green, red, blue} {
+				s.tidy()
+				r.Sleep(2 * oneAudit)
+			}
+			r.Want(wwwAtBlue, "a-www.example.com TXT 300 <blue web>")
 		})
-		r.Start()
-		r.Sleep(40 * time.Second)
-		r.Silence()
-		r.Service("web", www, "192.0.2.2", "zonekeel.io/take-from=blue")
-		r.Sleep(5 * time.Minute)
-		r.Want(taken...)
-	})
+	}
 }
 
-func TestEveryMarkerOfANameIsHandedBack(t *testing.T) {
-	rig.Run(t, func(r *rig.Rig) {
-		const hosts = "example.com,www.example.com"
-		blue := r.Peer("blue")
-		r.Options.Plan.Ownership.AllowTakeFrom = []string{"blue"}
-		blue.Service("old", hosts, "192.0.2.1")
-		blue.Once()
-		before := r.Zone.Lines()
-		r.Service("web", hosts, elb, "zonekeel.io/take-from=blue", "set-identifier=green", "aws-weight=1")
-		r.Once()
-		records := r.Records()
-		r.Delete()
-		r.Once()
-		r.WantRecords(records...)
-		blue.Once()
-		r.Want(before...)
-	})
+func TestAnyMemberTakesANameForItsPool(t *testing.T) {
+	for _, annotated := range []string{"a", "b"} {
+		rig.Run(t, func(r *rig.Rig) {
+			r.Options.Plan.Ownership.AllowTakeFrom = []string{"blue"}
+			r.Put(wwwAtBlue, "a-www.example.com TXT 300 <blue web>")
+			addresses := map[string]string{"a": "192.0.2.2", "b": "192.0.2.3"}
+			for name, address := range addresses {
+				r.Service(name, www, address)
+			}
+			r.Service(annotated, www, addresses[annotated], "zonekeel.io/take-from=blue")
+			r.Once()
+			r.WantRecords("www.example.com A 300 192.0.2.2, 192.0.2.3")
+		})
+	}
 }
 
-func TestNameIsDeletedOnceItsAnnotationHasGone(t *testing.T) {
+func TestAPinDoesNotStopASecondCutover(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
-		blue, green := afterCutover(r, false)
-		blue.halt()
-		green.tidy()
+		blue, green := afterCutover(r, true)
+		green.address = "192.0.2.3"
+		green.annotate()
 		r.Sleep(oneAudit)
-		green.Delete()
+		restoreWWW(green.Rig)
+		for _, step := range []func(){blue.annotate, blue.tidy, green.tidy, green.annotate} {
+			step()
+			r.Sleep(3 * oneAudit)
+		}
+		r.Want(wwwAtBlue, "a-www.example.com TXT 300 <blue web>")
+		green.WantLog("To end the pin, run zonekeel release www.example.com")
+
+		_, err := green.Controller.ReleaseNamed(r.Context(), "Z1", []endpoint.Name{www})
+		r.Must(err)
 		r.Sleep(oneAudit)
-		r.Want()
+		r.WantRecords("www.example.com A 300 192.0.2.3")
 	})
 }
 
@@ -313,7 +335,7 @@ func TestPinKeepsTheHandoverAndTakesNothing(t *testing.T) {
 		// The name comes back with other labels than those that were pinned.
 		blue.Delete()
 		r.Sleep(3 * oneAudit)
-		r.Want(wwwAtGreen, "a-www.example.com TXT 300 <green web>")
+		r.Want(wwwAtGreen, "a-www.example.com TXT 300 <green web takes-from=blue was-handed-back=true>")
 	})
 }
 
@@ -334,6 +356,19 @@ func TestPinAdoptsAndMigratesNothing(t *testing.T) {
 				r.Sleep(5 * time.Minute)
 				r.Want(append(marker, wwwAtBlue)...)
 			})
+		})
+	}
+}
+
+func TestAdviceToShareANameMindsTheAddressFamilies(t *testing.T) {
+	for address, differs := range map[string]bool{"192.0.2.2": false, elb: true, "2001:db8::2": true} {
+		rig.Run(t, func(r *rig.Rig) {
+			r.Put(wwwAtBlue, "a-www.example.com TXT 300 <blue web>")
+			r.Service("web", www, address, "set-identifier=green", "aws-weight=0")
+			r.Quiet()
+			if strings.Contains(r.Log(), "the same address families") != differs {
+				t.Errorf("for %s:\n%s", address, r.Log())
+			}
 		})
 	}
 }

@@ -165,9 +165,9 @@ func TestSimpleAndRoutedRecordsAreNotTradedBackAndForth(t *testing.T) {
 		r.Once()
 		green.Service("web", www, "192.0.2.2", "set-identifier=green", "aws-weight=1", "zonekeel.io/take-from=prod")
 		green.Once()
-		r.Once()
+		r.Quiet()
 		green.Quiet()
-		r.WantRecords("www.example.com A 300 192.0.2.1")
+		r.WantRecords("www.example.com A 300 192.0.2.2 [set=green weight=1]")
 	})
 }
 

@@ -201,8 +201,13 @@ func joinEntries(entries []claims.Claim) []claims.Claim {
 }
 
 var reservedLabels = []string{
-	"owner", "resource", endpoint.DualStackLabel, "taken-from", "taken-back-from", "taken-alone", "retain",
+	"owner", "resource", endpoint.DualStackLabel, "taken-from", "takes-from", "was-handed-back", "taken-alone", "retain",
 	"txt-encryption-nonce", "ownedRecord",
+}
+
+// isReservedLabel also covers the numbered keys that follow taken-back-from.
+func isReservedLabel(key string) bool {
+	return slices.Contains(reservedLabels, key) || strings.HasPrefix(key, "taken-back-from")
 }
 
 // markerLabels returns the labels that can stand in a marker without changing what it says.
@@ -213,7 +218,7 @@ func markerLabels(b *builder, all map[string]string) []endpoint.Label {
 		length := len(",external-dns/=") + len(label.Key) + len(label.Value)
 		dropped := "the label " + endpoint.Quote(label.Key) + " is dropped: "
 		switch {
-		case slices.Contains(reservedLabels, strings.TrimSpace(label.Key)):
+		case isReservedLabel(strings.TrimSpace(label.Key)):
 			b.Warn(dropped + "the key is reserved")
 		case label.Key == "" || strings.Contains(label.Key, "=") || !endpoint.FitsInMarker(label.Key+label.Value):
 			b.Warn(dropped + "its key or its value " + endpoint.Quote(label.Value) + " cannot stand in an ownership record")

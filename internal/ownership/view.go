@@ -48,6 +48,8 @@ type Claims struct {
 	// Pinned says that the name has been restored, and that the endpoints stand for its restored
 	// records. Such claims take nothing over, and leave the notes in their markers as they are.
 	Pinned bool
+	// Outweighed are then the objects' own claims.
+	Outweighed *Claims
 }
 
 // OriginOf returns the object with that resource. If it has no claim here, only Resource is set.

@@ -3,6 +3,7 @@ package verify
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/zonekeel/zonekeel/endpoint"
 )
@@ -19,7 +20,10 @@ func (c *Checker) checkMarkForOther(record endpoint.RecordChange) error {
 		if m.Owner == p.OwnerID && endpoint.LabelValue(m.Labels, "taken-from") == record.Owner {
 			return c.checkRecord(record.Edit)
 		}
-		tookBack := m.Owner == record.Owner && endpoint.LabelValue(m.Labels, "taken-back-from") == p.OwnerID
+		barsUs := func(l endpoint.Label) bool {
+			return strings.HasPrefix(l.Key, "taken-back-from") && l.Value == p.OwnerID
+		}
+		tookBack := m.Owner == record.Owner && slices.ContainsFunc(m.Labels, barsUs)
 		if tookBack && slices.Contains(p.AllowTakeFrom, m.Owner) {
 			return nil
 		}

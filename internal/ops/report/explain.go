@@ -66,6 +66,8 @@ type Owner struct {
 	SetIdentifier string `json:"setIdentifier,omitempty"`
 	// Marker is the name of the TXT record.
 	Marker string `json:"marker"`
+	// Labels are the marker's further labels, each as KEY=VALUE.
+	Labels []string `json:"labels,omitempty"`
 }
 
 // Explain gathers what a controller knows about a name. It sends no request. The owner id is that
@@ -156,12 +158,21 @@ func zoneContent(name endpoint.Name, ownerID string, content *controller.Content
 				Object:        m.Resource,
 				SetIdentifier: m.SetIdentifier,
 				Marker:        string(m.Set.Name),
+				Labels:        spellLabels(m.Labels),
 			})
 		}
 	}
 	slices.SortStableFunc(z.Owners, func(a, b Owner) int { return cmp.Compare(a.Marker, b.Marker) })
 	z.Planned = plannedChange(zones, content.ID, name)
 	return z
+}
+
+func spellLabels(labels []endpoint.Label) []string {
+	var spelt []string
+	for _, label := range labels {
+		spelt = append(spelt, label.Key+"="+label.Value)
+	}
+	return spelt
 }
 
 // plannedChange returns nil if no change of the name is planned in the zone.

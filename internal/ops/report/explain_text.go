@@ -115,5 +115,9 @@ func (o Owner) sentence() string {
 	if o.SetIdentifier != "" {
 		text += " [set=" + o.SetIdentifier + "]"
 	}
-	return text + ", by the marker at " + o.Marker
+	text += ", by the marker at " + o.Marker
+	if len(o.Labels) > 0 {
+		text += ", which says " + strings.Join(o.Labels, ", ")
+	}
+	return text
 }

@@ -120,7 +120,7 @@ func TestUsersTextStaysText(t *testing.T) {
 func TestExplain(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
 		r.AddZone(emulator.ZoneConfig{ID: "Z2", Name: "closed.example.com"}).Deny(emulator.Denial{Reads: true})
-		r.Put("hand.example.com A 300 192.0.2.9", "theirs.example.com A 300 192.0.2.8", "a-theirs.example.com TXT 300 <blue web>")
+		r.Put("hand.example.com A 300 192.0.2.9", "theirs.example.com A 300 192.0.2.8", "a-theirs.example.com TXT 300 <blue web taken-from=red>")
 		r.Service("web", "www.example.com,hand.example.com,theirs.example.com,*.apps.example.com,x.closed.example.com,www.example.net", "192.0.2.1")
 		r.Service("blank", "blank.example.com", "")
 		r.Service("typo", "typo.example.com/", "192.0.2.1")
@@ -128,7 +128,7 @@ func TestExplain(t *testing.T) {
 		for name, parts := range map[endpoint.Name][]string{
 			"www.example.com":      {"service/default/web: A 192.0.2.1", "holds A 300 192.0.2.1", `owned by "prod" (us)`, "Published for"},
 			"hand.example.com":     {"no marker in this zone names an owner", "Unowned for", "--adopt"},
-			"theirs.example.com":   {`owned by "blue" (not us) for service/default/web, by the marker at a-theirs.example.com`, "OwnedByOther"},
+			"theirs.example.com":   {`owned by "blue" (not us) for service/default/web, by the marker at a-theirs.example.com, which says taken-from=red`, "OwnedByOther"},
 			"blank.example.com":    {"no usable target", "holds nothing", "Pending for"},
 			"typo.example.com":     {"Invalid for service/default/typo"},
 			"www.example.net":      {"no zone that is known", "NoZone"},

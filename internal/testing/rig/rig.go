@@ -214,6 +214,9 @@ func (r *Rig) Requests() int { return r.AWS.Count("", "") }
 
 // Log returns what the latest controller has logged at the default level.
 func (r *Rig) Log() string {
+	if r.log == nil {
+		return ""
+	}
 	var b strings.Builder
 	for _, entry := range r.log.AllEntries() {
 		if entry.Level <= logrus.InfoLevel {

@@ -1,6 +1,8 @@
 package contest
 
 import (
+	"slices"
+
 	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/internal/ownership"
 	"github.com/zonekeel/zonekeel/plan/internal/verdict"
@@ -8,7 +10,7 @@ import (
 
 // adviseSharing adds the safe way for a candidate to get its share of a name beside a record that is
 // not ours. The usual advice is to take the record over, which would move all of its traffic.
-func adviseSharing(refusal verdict.Reason, c *Candidate, r *ownership.Record) verdict.Reason {
+func (j judge) adviseSharing(refusal verdict.Reason, c *Candidate, r *ownership.Record) verdict.Reason {
 	if r.Carrier || !c.Answers(r.Set.Type) || r.ID() == c.ID() {
 		return refusal
 	}
@@ -21,14 +23,18 @@ func adviseSharing(refusal verdict.Reason, c *Candidate, r *ownership.Record) ve
 	if (r.Set.Type == endpoint.CNAME) != c.HasType(endpoint.CNAME) {
 		sameType = ". A CNAME can share a name only with other CNAMEs, so the two also need the same record type"
 	}
+	alike := sameType
+	if sameType == "" && j.familiesDiffer(c, r) {
+		alike = ". Give both the same address families too, or all clients of one family go to the set that has it, whatever its weight"
+	}
 	const noTakeover = ". Do not take the record over, unless all of its traffic is to move here"
 	switch {
 	case r.ID() == "" && policy == endpoint.Weighted:
 		return refusal.Advise("To share the name, first give %s a set identifier other than %s and a weight above 0%s"+noTakeover,
-			theirs, endpoint.Quote(c.ID()), sameType)
+			theirs, endpoint.Quote(c.ID()), alike)
 	case r.ID() == "":
 		return refusal.Advise("To share the name, first give %s a set identifier other than %s and %s routing%s"+noTakeover,
-			theirs, endpoint.Quote(c.ID()), policy, sameType)
+			theirs, endpoint.Quote(c.ID()), policy, alike)
 	case policy != r.Set.Routing.Kind() || sameType != "":
 		return refusal.Advise("To share the name, give %s a set identifier of its own and %s routing, like set %s%s",
 			c.Origin().Resource, r.Set.Routing.Kind(), endpoint.Quote(r.ID()), sameType)
@@ -40,4 +46,12 @@ func adviseSharing(refusal verdict.Reason, c *Candidate, r *ownership.Record) ve
 		return refusal.Advise("Ask for another region or location than that of set %s, or change that set where it is managed",
 			endpoint.Quote(r.ID()))
 	}
+}
+
+// familiesDiffer reports whether only one of the candidate and the record's share of the name has IPv4, or IPv6.
+func (j judge) familiesDiffer(c *Candidate, r *ownership.Record) bool {
+	return slices.ContainsFunc([]endpoint.Type{endpoint.A, endpoint.AAAA}, func(family endpoint.Type) bool {
+		isInZone := slices.ContainsFunc(j.Records, func(other Record) bool { return other.ID() == r.ID() && other.Set.Type == family })
+		return r.Set.Type.IsAddress() && isInZone != c.HasType(family)
+	})
 }

@@ -135,11 +135,13 @@ func (j judge) ruleOnSets(c *Candidate) ruling {
 }
 
 // displacedBy returns a record set that the new ones would delete or take from someone else, or nil.
+// A record that has been handed back does not count, because it is there only to bridge a gap.
 func displacedBy(owners *ownership.Owners, sets []propose.Set) *endpoint.RecordSet {
 	for _, set := range sets {
 		for i := range owners.Records {
 			r := &owners.Records[i]
-			if recordset.Clash(&set.RecordSet, r.Set) && (r != set.Old || !r.Ours) {
+			isBridge := r.Ours && r.Marker.Notes().HandedBack
+			if recordset.Clash(&set.RecordSet, r.Set) && (r != set.Old || !r.Ours) && !isBridge {
 				return r.Set
 			}
 		}

@@ -19,7 +19,7 @@ func (j judge) cannotTakeOver(c *Candidate, r *ownership.Record) obstacle {
 	if servesAnotherShare(j.Owners, c, r) {
 		found := conflict("%s, which is not ours, is in the way. It serves another share of the name's traffic, "+
 			"so it is not taken over", recordset.Describe(r.Set))
-		return obstacle{Reason: adviseSharing(found.Reason, c, r)}
+		return obstacle{Reason: j.adviseSharing(found.Reason, c, r)}
 	}
 	zone := j.Owners.Zone
 	migratesByItself := r.ID() != c.ID() && r.Marker != nil && r.Marker.Owner == zone.Rules.MigrateFrom
@@ -46,14 +46,14 @@ func (j judge) forbidsTaking(c *Candidate, r *ownership.Record) obstacle {
 	if r.Marker != nil {
 		found := j.forbiddenByOwner(c, r.Marker)
 		if found.Given() && !takesByAnnotation(j.Owners, c, r.Marker) {
-			found.Reason = adviseSharing(found.Reason, c, r)
+			found.Reason = j.adviseSharing(found.Reason, c, r)
 		}
 		return found
 	}
 	zone := j.Owners.Zone
 	unowned := verdict.Because(endpoint.Unowned, "%s is there, and no marker says who owns it", recordset.Describe(r.Set))
 	if refusal := j.forbidsAdopting(c, unowned); refusal.Given() {
-		return obstacle{Reason: adviseSharing(refusal, c, r)}
+		return obstacle{Reason: j.adviseSharing(refusal, c, r)}
 	}
 	if stray := zone.StrayFor(r.Set.Name); stray != nil {
 		return obstacle{Reason: verdict.Because(endpoint.OwnedByOther,
@@ -69,6 +69,9 @@ func (j judge) forbiddenByOwner(c *Candidate, m *ownership.Marker) obstacle {
 		"it belongs to owner %s, by the marker at %s", endpoint.Quote(m.Owner), m.Set.Name)}
 	switch {
 	case j.Owners.Pinned:
+		if slices.Contains(j.Owners.TakeRequests(c.Lead().Type), m.Owner) {
+			found.Reason = found.Noting("a pinned name takes nothing over").Advise("To end the pin, run zonekeel release %s", j.Owners.Name)
+		}
 	case m.Form == endpoint.AcceleratorForm:
 		if m.Owner == endpoint.AcceleratorOwner(rules.ClusterName) {
 			return obstacle{Reason: j.forbidsAdopting(c, found.Reason)}
@@ -78,11 +81,11 @@ func (j judge) forbiddenByOwner(c *Candidate, m *ownership.Marker) obstacle {
 	case !takesByAnnotation(j.Owners, c, m):
 	case !slices.Contains(rules.AllowTakeFrom, m.Owner):
 		found.Detail += "; --allow-take-from does not list that owner"
-	case m.Notes().TakenBackFrom == rules.OwnerID || j.OursWhileTaking[HandoverKey(c)]:
+	case m.Notes().Bars(rules.OwnerID) || j.OursWhileTaking[HandoverKey(c)]:
 		found.takenBack = true
-		found.Reason = found.Noting("it took the name from us, and the name is not traded back and forth").Advise(
-			"Remove zonekeel.io/take-from from %s. To take the name again, add it anew once the marker does not say taken-back-from",
-			c.Origin().Resource)
+		found.Reason = found.Noting("we lost the name while we asked to take it, and it is not traded back and forth").Advise(
+			"Remove zonekeel.io/take-from from %s. To take the name again, add it anew once zonekeel explain shows no taken-back-from label for us",
+			c.Taker().Resource)
 	default:
 		return obstacle{}
 	}
@@ -91,7 +94,7 @@ func (j judge) forbiddenByOwner(c *Candidate, m *ownership.Marker) obstacle {
 
 // takesByAnnotation reports whether the candidate's take-from annotation names the owner of the marker, which may be nil.
 func takesByAnnotation(owners *ownership.Owners, c *Candidate, m *ownership.Marker) bool {
-	return m != nil && m.Owner != "" && m.Owner == c.Origin().TakeFrom && m.Owner != owners.Zone.Rules.MigrateFrom
+	return m != nil && m.Owner != "" && m.Owner == c.Taker().TakeFrom && m.Owner != owners.Zone.Rules.MigrateFrom
 }
 
 // HandoverKey says what a candidate takes over. A name's addresses change hands together. Each of

@@ -91,7 +91,7 @@ func (j judge) divertsTraffic(c *Candidate) verdict.Reason {
 		case r.ID() == c.ID():
 			return refusal.Advise("To share the name, give %s a set identifier of its own", c.Origin().Resource)
 		default:
-			return adviseSharing(refusal, c, r.Record)
+			return j.adviseSharing(refusal, c, r.Record)
 		}
 	}
 	return verdict.Reason{}

@@ -57,7 +57,7 @@ func editsFor(
 		action := actionFor(d, winner, &set, notes)
 		switch {
 		case action == "":
-		case action == endpoint.Create || !createOnly:
+		case action == endpoint.Create || !createOnly || set.Old.Marker.Notes().HandedBack:
 			edits = append(edits, editOf(d, winner, set, action, notes))
 		case action == endpoint.Update:
 			refusal = verdict.Because(endpoint.Withheld, "--policy=create-only does not update %s", recordset.Describe(set.Old.Set))
@@ -88,7 +88,7 @@ func actionFor(d *contest.Decision, winner *contest.Candidate, set *propose.Set,
 		return endpoint.Mark
 	case d.Owners.Pinned:
 		return ""
-	case old.Marker.Parent == nil && old.Marker.Notes() != notes:
+	case old.Marker.Parent == nil && !old.Marker.Notes().Equal(notes):
 		return endpoint.Mark
 	default:
 		return ""

@@ -9,40 +9,70 @@ import (
 	"github.com/zonekeel/zonekeel/plan/internal/contest"
 )
 
-// handoverNotes returns the notes that say how the winner took its name.
+// handoverNotes returns the notes that say how the winner took its name, and whose requests to take it are spent.
 func handoverNotes(owners *ownership.Owners, winner *contest.Candidate) ownership.Notes {
 	notes := ownership.Notes{TakenFrom: winner.TookFrom}
-	us := owners.Zone.Rules.OwnerID
+	requests := owners.TakeRequests(winner.Lead().Type)
 	for _, m := range owners.Markers {
 		// A simple record and a routed one may be taken for each other, and an object may change its set identifier.
 		sameShare := recordset.SameShare(m.SetIdentifier, winner.ID())
 		continued := owners.IsOurs(&m) && (sameShare || winner.Includes(m.Resource) && !claimsSet(owners, m.SetIdentifier))
-		earlier := m.Notes()
 		switch {
 		case !m.MayBeFor(winner.Lead()):
 		case winner.TookFrom != "":
-			if sameShare && m.Owner == winner.TookFrom && (earlier.TakenFrom == us || earlier.TakenBackFrom == us) {
-				notes.TakenBackFrom = m.Owner
+			if sameShare && m.Owner == winner.TookFrom {
+				notes = barLoser(notes, &m)
 			}
 		case continued && m.Parent == nil:
-			notes = carryOver(notes, earlier, winner)
+			notes = carryOver(notes, m.Notes(), requests)
+		}
+	}
+	if notes.TakenFrom == "" {
+		notes.TakesFrom = firstAllowed(requests, owners.Zone.Rules)
+	}
+	return notes
+}
+
+// barLoser keeps the annotations that have had their turn from taking the name again: that of the
+// owner which loses it now, and those that its marker bars already.
+func barLoser(notes ownership.Notes, loser *ownership.Marker) ownership.Notes {
+	earlier := loser.Notes()
+	if earlier.OwnerAsksToTake() {
+		notes = withBars(notes, []string{loser.Owner})
+	}
+	return withBars(notes, earlier.TakenBackFrom)
+}
+
+func withBars(notes ownership.Notes, owners []string) ownership.Notes {
+	for _, owner := range owners {
+		if !notes.Bars(owner) {
+			notes.TakenBackFrom = append(notes.TakenBackFrom, owner)
 		}
 	}
 	return notes
 }
 
-// carryOver adds what an earlier marker of ours says about a handover. The other owner alone can end
-// TakenBackFrom, since only it knows when its annotation has gone.
-func carryOver(notes, earlier ownership.Notes, winner *contest.Candidate) ownership.Notes {
-	if earlier.TakenBackFrom != "" {
-		notes.TakenBackFrom = earlier.TakenBackFrom
-	}
-	for _, from := range []string{earlier.TakenBackFrom, earlier.TakenFrom} {
-		if from != "" && slices.ContainsFunc(winner.Members, func(e *endpoint.Endpoint) bool { return e.Origin.TakeFrom == from }) {
+// carryOver adds what an earlier marker of ours says about a handover. A barred owner alone can end
+// its bar, since only it knows when its annotation has gone.
+func carryOver(notes, earlier ownership.Notes, requests []string) ownership.Notes {
+	notes = withBars(notes, earlier.TakenBackFrom)
+	// Earlier releases wrote only the bar when they took a name back.
+	for _, from := range append(slices.Clip(earlier.TakenBackFrom), earlier.TakenFrom) {
+		if slices.Contains(requests, from) {
 			notes.TakenFrom = from
 		}
 	}
 	return notes
+}
+
+// firstAllowed returns the first of the owners from which a name may be taken, or "".
+func firstAllowed(requests []string, rules *ownership.Rules) string {
+	for _, from := range requests {
+		if slices.Contains(rules.AllowTakeFrom, from) && endpoint.FitsInMarker(from) {
+			return from
+		}
+	}
+	return ""
 }
 
 func claimsSet(owners *ownership.Owners, id string) bool {
@@ -51,7 +81,7 @@ func claimsSet(owners *ownership.Owners, id string) bool {
 
 // oursWhileTaking reports whether the name is ours already while the winner asks to take it.
 func oursWhileTaking(owners *ownership.Owners, winner *contest.Candidate) bool {
-	if winner.Origin().TakeFrom == "" || winner.TookFrom != "" {
+	if winner.Taker().TakeFrom == "" || winner.TookFrom != "" {
 		return false
 	}
 	return slices.ContainsFunc(owners.Markers, func(m ownership.Marker) bool {

@@ -97,7 +97,7 @@ func Removals(zone Zone, rules *Rules) Result {
 				gone = one.gone
 			}
 		}
-		if !rules.Deletes && slices.ContainsFunc(d.Records, contest.Record.Leaving) {
+		if slices.ContainsFunc(d.Records, func(r contest.Record) bool { return r.Leaving() && rules.withholds(r) }) {
 			result.Withheld++
 		}
 	}
@@ -105,6 +105,13 @@ func Removals(zone Zone, rules *Rules) Result {
 		result.enterWithdrawal(edit, zone, rules)
 	}
 	return result
+}
+
+// withholds reports whether the policy keeps a leaving record. To clear away what another owner has
+// handed back is part of pointing the name at our own object, so every policy allows that.
+func (r *Rules) withholds(record contest.Record) bool {
+	isLeftover := record.Fate == contest.Surplus && record.Marker.Notes().HandedBack
+	return !r.Deletes && !isLeftover
 }
 
 // leaving returns the records that are to be removed. Those of weight 0 come first, because the
@@ -155,12 +162,13 @@ func (result *Result) enter(r removal, ruled ruling) {
 	case goes:
 		if r.backTo != "" {
 			result.Marks[r.Set.Name] = append(result.Marks[r.Set.Name], r.decision.Owners.HandBack(r.Record.Record))
-			return
+		} else {
+			result.Removed[r.Record.Record] = true
 		}
-		result.Removed[r.Record.Record] = true
 		if r.Fate == contest.Unclaimed {
 			entry := result.History.Deletes[deleteKey(r.Record)]
 			entry.Planned = r.Set.Type
+			entry.HandsBack = r.backTo != ""
 			result.History.Deletes[deleteKey(r.Record)] = entry
 		}
 	}

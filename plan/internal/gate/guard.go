@@ -34,18 +34,29 @@ func findDeleted(zone *ownership.View, previous history.Zone, rules *Rules) (map
 	}
 	var verdicts []endpoint.Verdict
 	for key, d := range previous.Deletes {
-		if d.Planned == "" || exists(zone, key, d.Planned) {
+		if !isMade(zone, key, d) {
 			continue
 		}
-		claimed := isClaimed(zone, key)
-		deleted[key] = history.Deleted{At: rules.Now, Type: d.Planned, Guarded: rules.guards(key, d), Watched: !claimed}
-		if !claimed {
+		isGone := !d.HandsBack && !isClaimed(zone, key)
+		deleted[key] = history.Deleted{At: rules.Now, Type: d.Planned, Guarded: rules.guards(key, d), Watched: isGone}
+		if isGone {
 			verdicts = append(verdicts, endpoint.Verdict{
 				Name: key.Name, SetIdentifier: key.SetIdentifier, Origin: &endpoint.Origin{Resource: d.Resource}, Outcome: endpoint.Deleted,
 			})
 		}
 	}
 	return deleted, verdicts
+}
+
+// isMade reports whether the zone shows that a delete, or the handing back in its place, has been made.
+func isMade(zone *ownership.View, key history.Key, d history.Delete) bool {
+	if !d.HandsBack {
+		return d.Planned != "" && !exists(zone, key, d.Planned)
+	}
+	return !slices.ContainsFunc(zone.State.Names[key.Name].Markers, func(m *endpoint.Marker) bool {
+		isTaken := ownership.NotesIn(m.Labels).TakenFrom != ""
+		return m.Owner == zone.Rules.OwnerID && m.SetIdentifier == key.SetIdentifier && isTaken
+	})
 }
 
 func isClaimed(zone *ownership.View, key history.Key) bool {
@@ -104,8 +115,9 @@ func listDeletes(
 	}
 	// A delete that has been made is counted once, even if another record stays under its key.
 	for key, d := range deletes {
-		if d.Planned != "" && !exists(zone.View, key, d.Planned) {
+		if isMade(zone.View, key, d) {
 			d.Planned = ""
+			d.HandsBack = false
 			deletes[key] = d
 		}
 	}
@@ -127,7 +139,7 @@ func interruptedDeletes(zone Zone) map[history.Key]history.Delete {
 	outOfSight := namesOutOfSight(zone)
 	for key, earlier := range zone.Previous.Deletes {
 		decidedOn := earlier.Released || earlier.Hold != history.NotHeld
-		stillThere := earlier.Planned == "" || exists(zone.View, key, earlier.Planned)
+		stillThere := !isMade(zone.View, key, earlier)
 		if decidedOn && stillThere && outOfSight[key.Name] && !isClaimed(zone.View, key) {
 			deletes[key] = earlier
 		}

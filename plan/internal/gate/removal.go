@@ -45,7 +45,7 @@ const (
 )
 
 func (r removal) rule(zone Zone, hold history.Hold, rules *Rules) ruling {
-	if !rules.Deletes {
+	if rules.withholds(r.Record) {
 		return r.ruled(stopped, verdict.Because(endpoint.Withheld,
 			"no object asks for %s, but --policy=%s does not delete it", r.Set, rules.Policy))
 	}
@@ -53,7 +53,11 @@ func (r removal) rule(zone Zone, hold history.Hold, rules *Rules) ruling {
 		return r.ruled(stopped, retainReason(r.Set.Name))
 	}
 	if r.Fate == contest.Unclaimed && hold != history.NotHeld {
-		return r.ruled(stopped, holdReason(hold, zone.View.Rules.OwnerID, rules))
+		reason := holdReason(hold, zone.View.Rules.OwnerID, rules)
+		if r.backTo != "" {
+			reason = reason.Noting("this name is then not deleted, but " + r.end())
+		}
+		return r.ruled(stopped, reason)
 	}
 	if r.Fate == contest.Unclaimed && rules.Now.Before(r.due) {
 		return r.ruled(delayed, verdict.Because(endpoint.Deleting, "no object asks for it; it is %s after %s", r.end(), rules.DeleteDelay))

@@ -86,6 +86,8 @@ type Delete struct {
 	Released bool `json:"released,omitempty"`
 	// Planned is the type of one of the records, once its delete has been planned.
 	Planned endpoint.Type `json:"planned,omitempty"`
+	// HandsBack says that what has been planned is to hand the records back instead.
+	HandsBack bool `json:"handsBack,omitempty"`
 }
 
 // Hold says why a delete waits for a person.

@@ -108,20 +108,20 @@ func labelsAfter(edit endpoint.RecordChange, current []history.PinnedRecord) []e
 // the place of the objects' own.
 func Substitute(zoneID string, claimed []ownership.Claims, pins history.Pins) []ownership.Claims {
 	var result []ownership.Claims
-	outweighed := map[endpoint.Name][]*endpoint.Endpoint{}
+	outweighed := map[endpoint.Name]ownership.Claims{}
 	for _, c := range claimed {
 		if pins[c.Name] == nil {
 			result = append(result, c)
 		} else {
-			outweighed[c.Name] = c.Endpoints
+			outweighed[c.Name] = c
 		}
 	}
 	for name, p := range pins {
 		claims := Claims(zoneID, p)
 		for _, claim := range claims {
-			claim.Origin.Retain = isAskedToRetain(claim, outweighed[name])
+			claim.Origin.Retain = isAskedToRetain(claim, outweighed[name].Endpoints)
 		}
-		result = append(result, ownership.Claims{Name: name, Endpoints: claims, Pinned: true})
+		result = append(result, ownership.Claims{Name: name, Endpoints: claims, Pinned: true, Outweighed: new(outweighed[name])})
 	}
 	slices.SortFunc(result, func(a, b ownership.Claims) int { return cmp.Compare(a.Name, b.Name) })
 	return result

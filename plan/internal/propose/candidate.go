@@ -38,6 +38,16 @@ func (c *Candidate) Lead() *endpoint.Endpoint { return c.Members[0] }
 // Origin returns the object of the first member.
 func (c *Candidate) Origin() *endpoint.Origin { return c.Members[0].Origin }
 
+// Taker returns the first object with a take-from annotation, or else the lead's. It takes a name for the whole pool.
+func (c *Candidate) Taker() *endpoint.Origin {
+	for _, e := range c.Members {
+		if e.Origin.TakeFrom != "" {
+			return e.Origin
+		}
+	}
+	return c.Origin()
+}
+
 // ID returns the set identifier.
 func (c *Candidate) ID() string { return c.Members[0].Routing.ID() }
 
