@@ -43,7 +43,8 @@ func (h History) Equal(other History) bool {
 	sameClocks := maps.Equal(a.Waiting, b.Waiting) && maps.Equal(a.Kept, b.Kept) &&
 		maps.Equal(a.Unclaimed, b.Unclaimed) && maps.Equal(a.Surplus, b.Surplus)
 	sameDeletes := maps.Equal(a.Deletes, b.Deletes) && maps.Equal(a.Deleted, b.Deleted) && maps.Equal(a.Retained, b.Retained)
-	return sameClocks && sameDeletes && maps.Equal(a.OursWhileTaking, b.OursWhileTaking) && maps.Equal(a.Pins, b.Pins)
+	sameRest := maps.Equal(a.Dormant, b.Dormant) && maps.Equal(a.OursWhileTaking, b.OursWhileTaking) && maps.Equal(a.Pins, b.Pins)
+	return sameClocks && sameDeletes && sameRest
 }
 
 // Merge returns a history that also has all that makes another, of the same zone, cautious: its
@@ -57,6 +58,7 @@ func (h History) Merge(other History) History {
 			z.Deletes[key] = d
 		}
 	}
+	z.Dormant = union(other.zone.Dormant, z.Dormant)
 	z.Deleted = union(other.zone.Deleted, z.Deleted)
 	z.OursWhileTaking = union(other.zone.OursWhileTaking, z.OursWhileTaking)
 	z.Pins = union(other.zone.Pins, z.Pins)

@@ -65,7 +65,7 @@ type Result struct {
 	Marks    map[endpoint.Name][]endpoint.RecordChange
 	Orphans  []*endpoint.Marker
 	Verdicts []endpoint.Verdict
-	// History has the fields about deletes: Unclaimed, Surplus, Deletes, Deleted and Retained.
+	// History has the fields about deletes: Unclaimed, Surplus, Deletes, Dormant, Deleted and Retained.
 	History history.Zone
 	// NeedsProof says that some removal waits for nothing but a newer proof.
 	NeedsProof bool
@@ -78,6 +78,7 @@ type Result struct {
 // Removals rules on every record of the zone that is leaving, and on every orphan.
 func Removals(zone Zone, rules *Rules) Result {
 	deleted, verdicts := findDeleted(zone.View, zone.Previous, rules)
+	zone.Previous.Deletes = withDormant(zone.Previous)
 	retained := listRetained(zone, rules)
 	deletes, unclaimed := listDeletes(zone, deleted, retained, rules)
 	deletes = applyGuard(zone, deletes, deleted, rules)
@@ -85,6 +86,7 @@ func Removals(zone Zone, rules *Rules) Result {
 	result := Result{Removed: map[*ownership.Record]bool{}, Marks: map[endpoint.Name][]endpoint.RecordChange{}, Verdicts: verdicts}
 	result.Orphans, result.NeedsProof = removableOrphans(zone, deletes, rules)
 	result.History = history.Zone{Unclaimed: unclaimed, Surplus: history.Clocks{}, Deletes: deletes, Deleted: deleted, Retained: retained}
+	result.History.Dormant = dormantHolds(zone, deletes)
 	for _, d := range zone.Decisions {
 		var gone []*ownership.Record
 		for _, r := range leaving(d) {

@@ -25,6 +25,9 @@ type Zone struct {
 	Surplus Clocks `json:"surplus,omitempty"`
 	// Deletes are the deletes that are to come, by name and set identifier.
 	Deletes map[Key]Delete `json:"deletes,omitempty"`
+	// Dormant are the holds of records that are not ours to delete at the moment, as under a mistaken
+	// owner id or prefix. They count again if the records become so. The keys are those of Deletes.
+	Dormant map[Key]Delete `json:"dormant,omitempty"`
 	// Deleted are the recent deletes that have been made, by name and set identifier.
 	Deleted map[Key]Deleted `json:"deleted,omitempty"`
 	// OursWhileTaking has each name, set identifier and type that was ours while its object had a
