@@ -22,7 +22,9 @@ const (
 	longestStoreBackoff = 10 * time.Second
 	// The first pass waits for the freeze and the pins to be read, for at most loadRounds and loadPatience.
 	loadRounds   = 3
-	loadPatience = 10 * time.Second
+	loadPatience = 7 * time.Second
+	// catchUpPatience is how long a pass waits for one more attempt to read them.
+	catchUpPatience = 3 * time.Second
 	// lastRoundTime is how long a controller that stops may take to store what is left.
 	lastRoundTime = 5 * time.Second
 )
@@ -52,6 +54,8 @@ type keeper struct {
 	roundEnded   chan struct{}
 	latest       round
 	running      bool
+	// mustReread says that the next round is to read the store, whenever the last one did.
+	mustReread bool
 }
 
 // ticket stands for all the changes that had been made when it was handed out.
@@ -156,6 +160,25 @@ func (k *keeper) awaitLoad(ctx context.Context) {
 	}
 }
 
+// catchUp tries once more to read a state that was unreachable or denied. It is called when the source
+// has come back, because the store is in the same cluster, and may have a freeze against what the source says.
+func (k *keeper) catchUp(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, catchUpPatience)
+	defer cancel()
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	isUnknown := func() bool { return k.latest.unread || errors.Is(k.latest.notStored, state.ErrDenied) }
+	if !isUnknown() {
+		return
+	}
+	k.mustReread = true
+	wait.Signal(k.hurry)
+	nextRound := k.begun + 1
+	for isUnknown() && k.ended < nextRound && k.awaitRound(ctx) == nil {
+		continue
+	}
+}
+
 // start makes rounds until stop is called, which stores what is left. The end of ctx stops the
 // rounds only if its cause is [provider.ErrAbort], since the writes in flight are still to be journalled.
 func (k *keeper) start(ctx context.Context) (stop func() error) {
@@ -182,14 +205,18 @@ func (k *keeper) start(ctx context.Context) (stop func() error) {
 }
 
 // followFreeze takes the place of the rounds on a standby, which writes nothing. It reads the freeze
-// on each interval, so that the standby knows of it even if the store fails when it takes over.
+// every second, so that the standby knows of it even if the store fails when it takes over.
 func (k *keeper) followFreeze(ctx context.Context) {
 	for ctx.Err() == nil {
 		read, cancel := context.WithTimeout(ctx, storeTimeout)
 		_, err := k.saver.readFreeze(read)
 		cancel()
 		k.noteStandbyRead(err)
-		_ = wait.Sleep(ctx, max(k.interval, storeSpacing))
+		pause := storeSpacing
+		if errors.Is(err, state.ErrDenied) {
+			pause = max(k.interval, pause)
+		}
+		_ = wait.Sleep(ctx, pause)
 	}
 }
 
@@ -254,6 +281,8 @@ func (k *keeper) makeRound(ctx context.Context, reread bool) error {
 	k.mu.Lock()
 	k.begun++
 	covers := k.noted
+	reread = reread || k.mustReread
+	k.mustReread = false
 	k.mu.Unlock()
 
 	result := k.saver.round(ctx, reread)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"sync"
 	"time"
 
@@ -40,6 +41,8 @@ func (c *Controller) Run(ctx context.Context) {
 	c.keeper.awaitLoad(ctx)
 	awaitZones(ctx, c.memory)
 	c.schedule.change(func(t *timetable) { t.tick = time.Now() })
+	// Until the source has been read, all of it counts as out.
+	outages := math.MaxInt
 	for c.awaitPass(ctx) {
 		began := time.Now()
 		var readsSource bool
@@ -47,6 +50,11 @@ func (c *Controller) Run(ctx context.Context) {
 		if readsSource && !c.reader.read(ctx) {
 			return
 		}
+		left := len(c.reader.latest.Load().Outages)
+		if left < outages {
+			c.keeper.catchUp(ctx)
+		}
+		outages = left
 		c.pass(ctx, began)
 	}
 }
@@ -145,6 +153,7 @@ func (c *Controller) passUntilSettled(ctx context.Context) error {
 	listing.Go(func() { c.keeper.awaitLoad(ctx) })
 	read := c.reader.read(ctx)
 	listing.Wait()
+	c.keeper.catchUp(ctx)
 	if unguarded := c.opts.Plan.MaxDeletePercent >= 100 && c.opts.Plan.MaxDeletes == nil; unguarded {
 		for id := range c.safety.all() {
 			c.safety.edit(id, func(h plan.History) plan.History { return h.Release(h.Held()) })

@@ -27,10 +27,14 @@ type saver struct {
 	store state.Store
 	// notStored says why the store is only the memory.
 	notStored error
+	// askedAt is when the store was last asked whether it is still denied. It is zero until it has been denied.
+	askedAt time.Time
 	// writer tells this process's writes from those of others.
 	writer string
 	// orders counts the orders to freeze or resume that have been stored.
 	orders int
+	// knowsFreeze says that the freeze has been read, or that this process has stored one.
+	knowsFreeze bool
 	// stored is what the store holds for the zones, and decoded is the same as the controller has it.
 	stored  state.Zones
 	decoded map[string]zoneSafety
@@ -48,13 +52,18 @@ func newSaver(r *reconciler) *saver {
 	return s
 }
 
-func (s *saver) useMemory(why error) {
-	s.store = &state.Memory{}
-	s.notStored = why
-}
-
 // round stores what has changed. With reread it first takes in what others have stored.
 func (s *saver) round(ctx context.Context, reread bool) round {
+	if !s.leaveMemory(ctx, reread) {
+		return s.save(ctx, reread)
+	}
+	result := s.save(ctx, true)
+	// The deletes that wait for this round were planned without the stored holds.
+	result.err = cmp.Or(result.err, errNotRead)
+	return result
+}
+
+func (s *saver) save(ctx context.Context, reread bool) round {
 	step := func(save func(context.Context, bool) error) error {
 		ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 		defer cancel()
@@ -66,9 +75,8 @@ func (s *saver) round(ctx context.Context, reread bool) round {
 	err := cmp.Or(zonesErr, freezeErr, journalErr)
 
 	if s.mayDoWithout(err) {
-		s.opts.Log.WithError(err).Warn("The state cannot be stored. " + state.Forgotten)
-		s.useMemory(fmt.Errorf("%w: %w", errNoStore, err))
-		return s.round(ctx, reread)
+		s.fallBack(err)
+		return s.save(ctx, reread)
 	}
 	// Damage does not mend itself, so there is no point in waiting for it to.
 	unread := freezeErr != nil || !s.loaded && !errors.Is(zonesErr, state.ErrDamaged)
@@ -85,17 +93,19 @@ func (s *saver) storedHolds() map[string][]endpoint.Name {
 	return holds
 }
 
-// mayDoWithout reports whether a failure means that the store was never granted, and is not required.
-func (s *saver) mayDoWithout(err error) bool {
-	return errors.Is(err, state.ErrDenied) && !s.inUse && !s.opts.StateRequired
-}
-
 // writable returns the store, to be written to. Each write first checks [Options.MayWrite].
 func (s *saver) writable() state.Store {
-	if s.opts.MayWrite == nil || s.notStored != nil {
+	if s.notStored != nil {
 		return s.store
 	}
-	return leasedStore{s.store, s.opts.MayWrite}
+	return s.leased(s.store)
+}
+
+func (s *saver) leased(store state.Store) state.Store {
+	if s.opts.MayWrite == nil {
+		return store
+	}
+	return leasedStore{store, s.opts.MayWrite}
 }
 
 type leasedStore struct {
@@ -128,6 +138,7 @@ func (s *saver) saveFreeze(ctx context.Context, reread bool) error {
 		return err
 	}
 	s.orders = orders
+	s.knowsFreeze = true
 	return nil
 }
 
@@ -136,6 +147,7 @@ func (s *saver) readFreeze(ctx context.Context) (missing bool, err error) {
 	stored, revision, err := state.ReadFreeze(ctx, s.store)
 	if err == nil && revision != "" {
 		s.freezer.takeStored(stored, s.orders)
+		s.knowsFreeze = true
 	}
 	return revision == "", err
 }
@@ -180,6 +192,9 @@ func (s *saver) readZones(ctx context.Context) error {
 			}
 		}
 	}
+	if !s.knowsFreeze && stored.Freeze.Active() {
+		s.freezer.takeStored(stored.Freeze, s.orders)
+	}
 	s.stored = stored
 	s.decoded = decoded
 	return nil
@@ -205,12 +220,14 @@ func joinedKeys(a, b map[string]state.Zone) map[string]state.Zone {
 // state, so that a missing permission shows at the start and not at the first hold.
 func (s *saver) writeZones(ctx context.Context) error {
 	current := s.safety.all()
-	upToDate := s.stored.Revision != "" && maps.EqualFunc(current, s.decoded, zoneSafety.equal)
+	freeze, _ := s.freezer.current()
+	upToDate := s.stored.Revision != "" && s.stored.Freeze.Equal(freeze) && maps.EqualFunc(current, s.decoded, zoneSafety.equal)
 	if upToDate || s.opts.DryRun {
 		return nil
 	}
 	next := s.stored
 	next.Writer = s.writer
+	next.Freeze = freeze
 	next.ByID = map[string]state.Zone{}
 	for id, z := range current {
 		history, err := json.Marshal(z.history)

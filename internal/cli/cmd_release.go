@@ -69,7 +69,7 @@ func (r *release) run(ctx context.Context, inv *invocation, client *control.Clie
 	if len(names) > 0 {
 		orders, err = listNamed(out, waiting, names)
 	} else {
-		orders = listHeld(out, waiting)
+		orders = listHeld(out, waiting, state.StoreError == "")
 	}
 	if err != nil {
 		return errors.Join(err, storeFailure(state))
@@ -139,7 +139,8 @@ func (r *release) inZones(all []control.Held) ([]control.Held, error) {
 }
 
 // listHeld shows the held deletes and what stays, and returns the orders that release the former.
-func listHeld(out *report.Printer, waiting []control.Held) []control.Release {
+// isComplete says that the stored state has no others.
+func listHeld(out *report.Printer, waiting []control.Held, isComplete bool) []control.Release {
 	var orders []control.Release
 	for _, held := range waiting {
 		if len(held.Names) > 0 {
@@ -147,7 +148,7 @@ func listHeld(out *report.Printer, waiting []control.Held) []control.Release {
 			orders = append(orders, control.Release{Zone: held.Zone, Names: held.Names})
 		}
 	}
-	if len(orders) == 0 {
+	if len(orders) == 0 && isComplete {
 		out.Linef(report.Plain, "No deletes are held.")
 	}
 	for _, held := range waiting {

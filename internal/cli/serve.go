@@ -106,14 +106,28 @@ func (inv *invocation) serveMailbox(ctx context.Context, a *assembly, commands *
 	hasWarned := false
 	for {
 		denied := server.Run(ctx)
-		// A controller that may store nothing has said so itself.
-		if wait.Sleep(ctx, deniedMailboxPause) != nil || a.controller.Status().NotStored != nil {
+		wasInMemory, err := awaitStoredState(ctx, a.controller)
+		if err != nil {
 			return
 		}
-		if !hasWarned {
+		// A controller that may store nothing has said so itself.
+		if !wasInMemory && !hasWarned {
 			inv.log.WithError(denied).Warn("Commands from a standby or a laptop cannot reach this controller")
 			hasWarned = true
 		}
+	}
+}
+
+// awaitStoredState pauses, and goes on pausing for as long as the controller keeps its state in memory.
+func awaitStoredState(ctx context.Context, c *controller.Controller) (wasInMemory bool, err error) {
+	for {
+		if err := wait.Sleep(ctx, deniedMailboxPause); err != nil {
+			return wasInMemory, err
+		}
+		if c.Status().NotStored == nil {
+			return wasInMemory, nil
+		}
+		wasInMemory = true
 	}
 }
 

@@ -32,7 +32,7 @@ type header struct {
 	// Reserved is set in a document that [Reserve] has made, and that holds nothing yet.
 	Reserved bool `json:"reserved,omitempty"`
 
-	// Freeze is set in the document "freeze", while writes are frozen.
+	// Freeze is set in the documents "freeze" and "state", while writes are frozen.
 	Freeze *Freeze `json:"freeze,omitempty"`
 
 	// Writer and Parts are set in the document "state". Parts are those in which its body goes on.

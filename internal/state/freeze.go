@@ -15,6 +15,9 @@ type Freeze struct {
 // Active reports whether writes are frozen.
 func (f Freeze) Active() bool { return !f.At.IsZero() }
 
+// Equal reports whether both are the same order.
+func (f Freeze) Equal(other Freeze) bool { return f.At.Equal(other.At) && f.Reason == other.Reason }
+
 // Again returns the freeze after a further order to freeze. It keeps its time, and its reason
 // unless there is a new one.
 func (f Freeze) Again(reason string, now time.Time) Freeze {

@@ -25,6 +25,8 @@ const (
 type Zones struct {
 	// ByID has an entry for each zone about which there is something to remember.
 	ByID map[string]Zone
+	// Freeze is a copy, for a process that starts while the freeze's own document is lost or damaged.
+	Freeze Freeze
 	// Writer is the process that stored it.
 	Writer string
 	// Revision is that of the stored document, or "" if there is none.
@@ -70,6 +72,9 @@ func ReadZones(ctx context.Context, store Store, known Zones) (Zones, error) {
 			return Zones{}, err
 		}
 		zones := Zones{Writer: first.Writer, Revision: first.revision, parts: first.Parts}
+		if first.Freeze != nil {
+			zones.Freeze = *first.Freeze
+		}
 		zones.ByID, err = readParts(ctx, store, first)
 		if err == nil {
 			return zones, nil
@@ -119,6 +124,9 @@ func WriteZones(ctx context.Context, store Store, zones Zones) (Zones, error) {
 		return Zones{}, err
 	}
 	first := document{header: header{Writer: zones.Writer, Parts: zones.parts}, revision: zones.Revision, body: pieces[0]}
+	if zones.Freeze.Active() {
+		first.Freeze = new(zones.Freeze)
+	}
 	zones.Revision, err = put(ctx, store, zonesName, first)
 	return zones, err
 }

@@ -239,3 +239,17 @@ func TestAStandbyWithNoStoreHasAFreezeOfItsOwn(t *testing.T) {
 		}
 	})
 }
+
+func TestAFreezeDoesNotWaitLongForAStoreThatHangs(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		store := r.KeepState()
+		client, _ := lead(r, store)
+		store.Slow(time.Hour)
+		began := time.Now()
+		_, err := client.Freeze(r.Context(), "")
+		wantError(r, err, "this process is frozen", "goes on trying")
+		if waited := time.Since(began); waited > orderPatience {
+			t.Errorf("it waited for %s", waited)
+		}
+	})
+}

@@ -20,7 +20,11 @@ const (
 	// passPatience is how long a command waits for the first pass of a controller that has just begun to lead.
 	passPatience = 15 * time.Second
 	passPoll     = 100 * time.Millisecond
+	// orderPatience is how long an order to freeze or resume waits to be stored. It is obeyed at once.
+	orderPatience = 10 * time.Second
 )
+
+var errSlowStore = errors.New("the API server has not answered; the controller goes on trying to store the order")
 
 // Server answers for one controller.
 type Server struct {
@@ -143,11 +147,15 @@ func (s *Server) release(ctx context.Context, r Release) (int, error) {
 }
 
 func (s *Server) freeze(ctx context.Context, args freezeArgs) (FreezeResult, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, orderPatience, errSlowStore)
+	defer cancel()
 	err := s.Controller.FreezeFor(ctx, args.Reason)
 	return s.freezeResult(), err
 }
 
 func (s *Server) unfreeze(ctx context.Context, _ none) (FreezeResult, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, orderPatience, errSlowStore)
+	defer cancel()
 	err := s.Controller.Resume(ctx)
 	return s.freezeResult(), err
 }

@@ -76,7 +76,7 @@ func (e *exam) use(ctx context.Context) Finding {
 		return Finding{
 			Level:   Warning,
 			Summary: "The Deployment has stored no state in " + place + ". " + state.Forgotten,
-			Fix:     "If it is running, check its ServiceAccount's permissions with --as, and restart it once they are granted.",
+			Fix:     "If it is running, check its ServiceAccount's permissions with --as.",
 		}
 	default:
 		return fine("The state can be stored in %s. No controller has done so yet.", place)

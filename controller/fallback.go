@@ -1,0 +1,75 @@
+package controller
+
+// This file lets a [saver] do without a store to which it has no access, until that is granted.
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/zonekeel/zonekeel/internal/state"
+)
+
+// askSpacing is the shortest time between two questions to a store that is denied, unless a round reads anyway.
+const askSpacing = 10 * time.Second
+
+// mayDoWithout reports whether a failure means that the store was never granted, and is not required.
+func (s *saver) mayDoWithout(err error) bool {
+	return errors.Is(err, state.ErrDenied) && !s.inUse && !s.opts.StateRequired
+}
+
+func (s *saver) useMemory(why error) {
+	s.store = &state.Memory{}
+	s.notStored = why
+}
+
+// fallBack keeps the state in memory, and says so the first time.
+func (s *saver) fallBack(denial error) {
+	if s.askedAt.IsZero() {
+		s.opts.Log.WithError(denial).Warn("The state cannot be stored. " + state.Forgotten)
+	}
+	s.askedAt = time.Now()
+	s.useMemory(fmt.Errorf("%w: %w", errNoStore, denial))
+}
+
+// leaveMemory goes back to the store if access has been granted, and reports whether it has. A denial
+// may be a passing one, as while an API server starts, and the store may have holds and a freeze.
+func (s *saver) leaveMemory(ctx context.Context, reread bool) bool {
+	hasFallenBack := s.notStored != nil && s.opts.State != nil
+	if !hasFallenBack || !reread && time.Since(s.askedAt) < askSpacing {
+		return false
+	}
+	s.askedAt = time.Now()
+	if !s.isGranted(ctx) {
+		return false
+	}
+	if inMemory, err := state.ReadJournal(ctx, s.store, nil, state.Query{}, time.Now()); err == nil {
+		s.journal.mu.Lock()
+		s.journal.unstored = append(inMemory.Entries, s.journal.unstored...)
+		s.journal.mu.Unlock()
+	}
+	if freeze, _ := s.freezer.current(); freeze.Active() {
+		s.freezer.order(func(f state.Freeze) state.Freeze { return f })
+	}
+	s.store = s.opts.State
+	s.notStored = nil
+	s.stored = state.Zones{}
+	s.decoded = nil
+	s.knowsFreeze = false
+	s.inUse = false
+	s.wrote = false
+	s.opts.Log.Info("Access to the stored state has been granted, so it is used from now on")
+	return true
+}
+
+// isGranted reports whether the store has a state that can be read, or lets one be begun.
+func (s *saver) isGranted(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	inUse, err := state.InUse(ctx, s.opts.State)
+	if err != nil || inUse || s.opts.DryRun {
+		return inUse
+	}
+	return state.Reserve(ctx, s.leased(s.opts.State)) == nil
+}

@@ -1,0 +1,145 @@
+package controller_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/state"
+	"github.com/zonekeel/zonekeel/internal/testing/rig"
+	"github.com/zonekeel/zonekeel/provider"
+)
+
+func TestFreezeIsReadBeforeASourceThatComesBackIsFollowed(t *testing.T) {
+	for _, failure := range []error{errDown, state.ErrDenied} {
+		for _, outage := range []time.Duration{2 * time.Second, 5 * time.Second, 27 * time.Second} {
+			t.Run(fmt.Sprint(failure, " for ", outage), func(t *testing.T) {
+				rig.Run(t, func(r *rig.Rig) {
+					store := r.KeepState()
+					stop := holdTen(r)
+					r.Must(r.Controller.FreezeFor(r.Context(), ""))
+					store.Fail(failure)
+					r.Break("service")
+					crash(r, stop)
+					r.Sleep(outage)
+
+					store.Fail(nil)
+					r.Break("")
+					r.Service("web", www, "192.0.2.66")
+					r.Sleep(time.Hour)
+					wantCounts(r, 15, 10)
+				})
+			})
+		}
+	}
+}
+
+func TestHoldsAreFoundWhenOnlyTheStoreWasDeniedForAMoment(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		store := r.KeepState()
+		stop := holdTen(r)
+		store.Fail(state.ErrDenied)
+		crash(r, stop)
+		store.Fail(nil)
+		r.Sleep(time.Hour)
+		wantCounts(r, 15, 10)
+	})
+}
+
+func TestWhatIsInMemoryIsStoredOnceAccessIsGranted(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		store := r.KeepState()
+		store.Fail(state.ErrDenied)
+		stop := holdTen(r)
+		r.Must(r.Controller.FreezeFor(r.Context(), "moving"))
+		r.Sleep(time.Hour)
+		if n := strings.Count(r.Log(), "The state cannot be stored"); n != 1 {
+			t.Errorf("the denial was logged %d times", n)
+		}
+
+		store.Fail(nil)
+		r.Sleep(2 * time.Minute)
+		crash(r, stop)
+		wantCounts(r, 15, 10)
+		history, err := r.Controller.History(r.Context(), state.Query{})
+		if status := r.Controller.Status(); len(history.Entries) != 15 || status.Freeze.Reason != "moving" || status.NotStored != nil {
+			t.Errorf("got %d entries (%v), the freeze %+v and %v", len(history.Entries), err, status.Freeze, status.NotStored)
+		}
+	})
+}
+
+func TestFreezeOutlastsDamageToItsDocumentAndACrash(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		store := r.KeepState()
+		stop := r.Start()
+		r.Must(r.Controller.FreezeFor(r.Context(), "moving"))
+		store.SetHeader("freeze", "{")
+		r.Service("web", www, "192.0.2.66")
+		stop = crash(r, stop)
+		r.Sleep(time.Hour)
+		r.WantRecords()
+
+		r.Must(r.Controller.Resume(r.Context()))
+		store.SetHeader("freeze", "{")
+		r.Service("web", www, "192.0.2.1")
+		crash(r, stop)
+		r.Sleep(time.Minute)
+		r.WantRecords(www + " A 300 192.0.2.1")
+	})
+}
+
+func TestStandbyKnowsOfAFreezeAlthoughTheStoreFailsWhenItTakesOver(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		store := r.KeepState()
+		r.Service("web", www, "192.0.2.66")
+		standby := r.Build(r.Context())
+		waiting, stopWaiting := context.WithCancel(r.Context())
+		go standby.Standby(waiting)
+		r.Sleep(time.Second)
+		_, err := state.WriteFreeze(r.Context(), store, state.Freeze{At: time.Now()})
+		r.Must(err)
+		r.Sleep(2 * time.Second)
+		stopWaiting()
+		r.Sleep(0)
+
+		store.Fail(errDown)
+		leading, stop := context.WithCancelCause(r.Context())
+		defer stop(provider.ErrAbort)
+		go standby.Run(leading)
+		r.Sleep(time.Hour)
+		r.WantRecords()
+	})
+}
+
+func TestHoldOutlastsARunWithAWrongFlag(t *testing.T) {
+	for name, mistake := range map[string]func(*rig.Rig){
+		"types":    func(r *rig.Rig) { r.Options.Plan.Types = []endpoint.Type{endpoint.CNAME} },
+		"prefix":   func(r *rig.Rig) { r.Registry.Prefix = "typo-" },
+		"owner id": func(r *rig.Rig) { r.Registry.OwnerID = "typo" },
+	} {
+		t.Run(name, func(t *testing.T) {
+			rig.Run(t, func(r *rig.Rig) {
+				r.KeepState()
+				stop := holdTen(r)
+				options := r.Options
+				registry := r.Registry
+				mistake(r)
+				stop = crash(r, stop)
+				r.Sleep(time.Hour)
+				wantCounts(r, 15, 0)
+
+				r.Options = options
+				r.Registry = registry
+				crash(r, stop)
+				r.Sleep(time.Hour)
+				wantCounts(r, 15, 10)
+				releaseAll(r)
+				r.Sleep(time.Minute)
+				wantCounts(r, 5, 0)
+			})
+		})
+	}
+}
