@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/recordset"
 	"github.com/zonekeel/zonekeel/internal/state"
 	"github.com/zonekeel/zonekeel/plan"
 )
@@ -20,6 +21,8 @@ type undo struct {
 	RestoredName
 	// edits put the records back, in their order. There are none if the name is not to be pinned.
 	edits []endpoint.RecordChange
+	// named says that the request spells the name out, and does not only give a time.
+	named bool
 }
 
 type zoneName struct {
@@ -29,6 +32,7 @@ type zoneName struct {
 
 // chooseUndos picks the entries that a restore undoes, and returns an undo for each of their names in each zone.
 func chooseUndos(request RestoreRequest, entries []state.Entry, zones map[string]*zone, safety map[string]zoneSafety) []*undo {
+	all := entries
 	entries = slices.DeleteFunc(slices.Clone(entries), func(e state.Entry) bool {
 		otherZone := len(request.ZoneIDs) > 0 && !slices.Contains(request.ZoneIDs, e.ZoneID)
 		return otherZone || !e.ChangesRecords()
@@ -44,6 +48,7 @@ func chooseUndos(request RestoreRequest, entries []state.Entry, zones map[string
 		at := zoneName{e.ZoneID, e.Name}
 		if undos[at] == nil {
 			undos[at] = newUndo(e, zones[e.ZoneID])
+			undos[at].named = len(request.Names) > 0
 		}
 		changed[e.Name] = true
 		// To give the same command twice must not undo the restore.
@@ -53,6 +58,9 @@ func chooseUndos(request RestoreRequest, entries []state.Entry, zones map[string
 			u.Undoes++
 			u.UndoesFrom = e.At
 		}
+	}
+	if !request.Since.IsZero() {
+		retainAsBefore(undos, all)
 	}
 	for _, name := range request.Names {
 		if !changed[name] {
@@ -149,8 +157,7 @@ func takePlan(undos []*undo, planned plan.Plan, advertised map[string]bool) bool
 		u.Warnings = nil
 		u.Refusal = refusalOf(zones[u.Zone.ID], u.Name)
 		if u.Refusal == "" {
-			u.Records = changes[zoneName{u.Zone.ID, u.Name}]
-			u.Warnings = unadvertised(u.Records, advertised)
+			u.take(changes[zoneName{u.Zone.ID, u.Name}], zones[u.Zone.ID], advertised)
 		}
 		if len(u.Records) == 0 {
 			u.edits = nil
@@ -158,6 +165,22 @@ func takePlan(undos []*undo, planned plan.Plan, advertised map[string]bool) bool
 		}
 	}
 	return takenOut
+}
+
+// take enters the planned edits, unless they delete a retained record that the request does not name.
+func (u *undo) take(records []endpoint.RecordChange, z *plan.ZonePlan, advertised map[string]bool) {
+	pinned, _ := z.PinnedClaims(u.Name)
+	lost := retainedDeletes(records, pinned)
+	if len(lost) > 0 && !u.named {
+		u.Refusal = fmt.Sprintf("that would delete %s, which zonekeel.io/retain keeps; to restore it all the same, "+
+			"give the command the name %s", recordset.Describe(lost[0]), u.Name)
+		return
+	}
+	u.Records = records
+	u.Warnings = unadvertised(records, advertised)
+	for _, set := range lost {
+		u.Warnings = append(u.Warnings, fmt.Sprintf("This deletes %s, although zonekeel.io/retain keeps it.", recordset.Describe(set)))
+	}
 }
 
 func refusalOf(z *plan.ZonePlan, name endpoint.Name) string {

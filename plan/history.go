@@ -126,7 +126,7 @@ func (h History) Release(names []endpoint.Name) History {
 	return h
 }
 
-// Retained returns, sorted, the names that no object asks for and that their markers keep until [History.ReleaseNamed].
+// Retained returns, sorted, the names with a record that only its marker keeps, until [History.ReleaseNamed].
 func (h History) Retained() []endpoint.Name {
 	var names []endpoint.Name
 	for key, released := range h.zone.Retained {

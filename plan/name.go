@@ -59,6 +59,7 @@ func newNameRules(all *common, view *ownership.View, previous history.Zone) name
 			Twins:           all.placing.Twins,
 			AwaitZones:      all.awaitZones,
 			OursWhileTaking: previous.OursWhileTaking,
+			Retained:        previous.Retained,
 		},
 		deletes: all.gate.Deletes,
 	}
@@ -78,10 +79,10 @@ type namePlan struct {
 	depth int
 }
 
-// mayChange reports whether the name has edits, or records that are to go.
+// mayChange reports whether the name has edits, or records that are to go or wait for a release.
 func (p *namePlan) mayChange() bool {
 	return len(p.Edits)+len(p.withdrawals) > 0 || slices.ContainsFunc(p.decision.Records, func(r contest.Record) bool {
-		return r.Fate == contest.Replaced || r.Leaving()
+		return r.Fate == contest.Replaced || r.Leaving() || r.Obstructs
 	})
 }
 

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/internal/recordset"
@@ -39,7 +40,7 @@ func (h History) Interrupt(claims []*endpoint.Endpoint) History {
 	asked := askedBy(claims)
 	z.Waiting = without(z.Waiting, asked.hasAddress)
 	z.Unclaimed = without(z.Unclaimed, asked.wants)
-	z.Retained = without(z.Retained, asked.wants)
+	z.Retained = without(z.Retained, asked.wantsType)
 	z.Deletes = maps.Clone(z.Deletes)
 	for key, d := range z.Deletes {
 		if d.Released && asked.wants(key) {
@@ -90,6 +91,13 @@ func (a asked) wants(key history.Key) bool {
 		}
 	}
 	return false
+}
+
+// wantsType reports whether a claim may ask for the very record of the key, and not only for its other address family.
+func (a asked) wantsType(key history.Key) bool {
+	return slices.ContainsFunc(a.byName[key.Name], func(e *endpoint.Endpoint) bool {
+		return e.Routing.ID() == key.SetIdentifier && recordset.StandsIn(e.Type, key.Type)
+	})
 }
 
 // hasAddress reports whether the object of a grace period has values.

@@ -46,6 +46,9 @@ func (r *Record) HolderNamespace() string {
 	return namespace
 }
 
+// Retained reports whether the record is ours, and its marker says that it is to outlive its object.
+func (r *Record) Retained() bool { return r.Ours && !r.Carrier && r.Marker.Notes().Retain }
+
 // ID returns the set identifier.
 func (r *Record) ID() string { return r.Set.Routing.ID() }
 

@@ -23,6 +23,12 @@ func SameQuestion(a, b endpoint.Type) bool {
 	return a == b || a.IsAddress() && b.IsAddress()
 }
 
+// StandsIn reports whether a record of one type can take the place of an old one. One address family
+// cannot stand in for the other, and an AAAA record would leave most clients of a CNAME with no answer.
+func StandsIn(t, old endpoint.Type) bool {
+	return t == old || t == endpoint.CNAME && old.IsAddress() || t == endpoint.A && old == endpoint.CNAME
+}
+
 // SameShare reports whether record sets with these identifiers answer for the same part of a
 // name's traffic. A set with no identifier answers for all of it.
 func SameShare(id, other string) bool {

@@ -32,6 +32,8 @@ type Surroundings struct {
 	AwaitZones bool
 	// OursWhileTaking comes from the previous plan's history.
 	OursWhileTaking map[history.Key]bool
+	// Retained does too, and says which retained records a person has released.
+	Retained map[history.Key]bool
 }
 
 // Settle decides one name. It does not change its arguments.
@@ -57,6 +59,9 @@ func settle(
 	}
 	for i := range d.Records {
 		d.Records[i] = d.withFinalFate(d.Records[i], around)
+		if d.usesRelease(d.Records[i].Record, around) {
+			d.Records[i].Obstructs = true
+		}
 	}
 	for _, winner := range d.Winners {
 		winner.TakenAlone = takenAlone(owners, winner, around)

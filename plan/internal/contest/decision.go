@@ -44,6 +44,8 @@ type Record struct {
 	Keep *retain.Keep
 	// StillServes says that the record is rewritten, but goes on serving the object that it is kept for.
 	StillServes bool
+	// Obstructs says that the record is retained, and that a claim depends on its release.
+	Obstructs bool
 	// blocked says that its holder asks for it in a form that it cannot have.
 	blocked bool
 }

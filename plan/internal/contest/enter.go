@@ -41,6 +41,11 @@ func (d *Decision) enterBlocked(c *Candidate, blocked blockedSet) {
 	if blocked.takenBack {
 		d.TakenBack = append(d.TakenBack, HandoverKey(c))
 	}
+	for i := range d.Records {
+		if r := &d.Records[i]; blocked.awaitsRelease && r.Retained() && c.competesWith(r.Set) {
+			r.Obstructs = true
+		}
+	}
 	if blocked.old == nil || !blocked.old.Ours {
 		return
 	}

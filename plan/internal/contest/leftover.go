@@ -13,6 +13,9 @@ func (d *Decision) withFinalFate(r Record, around *Surroundings) Record {
 		return r
 	}
 	next := d.Successor(r.Record)
+	if next != nil && r.Retained() && !d.Owners.Pinned && !next.takesPlaceOf(r.Record) {
+		next = nil
+	}
 	sameShare := next != nil && next.ID() == r.ID()
 	if r.Keep != nil && sameShare && endsKeep(next, &r, around) {
 		r.Keep = nil

@@ -1,6 +1,7 @@
 package contest
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/zonekeel/zonekeel/endpoint"
@@ -16,6 +17,8 @@ type obstacle struct {
 	noRoom bool
 	// takenBack says that the record's owner has taken it from us.
 	takenBack bool
+	// awaitsRelease says that the record is retained, and makes way once its name is released.
+	awaitsRelease bool
 }
 
 func conflict(format string, args ...any) obstacle {
@@ -69,7 +72,7 @@ func (j judge) cannotMakeWay(c *Candidate, set *propose.Set, r *Record) obstacle
 	case j.stillClaimedByHolder(c, set, r):
 		return obstacle{Reason: j.heldAgainst(c, j.Owners.OriginOf(r.Holder()), r.Set)}
 	default:
-		return j.keptFrom(c, set, r)
+		return cmp.Or(j.keptFrom(c, set, r), j.retainedFrom(c, r))
 	}
 }
 

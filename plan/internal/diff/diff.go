@@ -54,6 +54,7 @@ func editsFor(
 		if !refusal.Given() {
 			refusal = notAsAsked
 		}
+		notes.Retain = isRetained(d, winner, &set)
 		action := actionFor(d, winner, &set, notes)
 		switch {
 		case action == "":

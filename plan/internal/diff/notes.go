@@ -7,29 +7,27 @@ import (
 	"github.com/zonekeel/zonekeel/internal/ownership"
 	"github.com/zonekeel/zonekeel/internal/recordset"
 	"github.com/zonekeel/zonekeel/plan/internal/contest"
+	"github.com/zonekeel/zonekeel/plan/internal/propose"
 	"github.com/zonekeel/zonekeel/plan/internal/verdict"
 )
 
-// notesFor returns what the markers of a winner's records are to note.
+// notesFor returns what the markers of a winner's records are to note, apart from [isRetained].
 func notesFor(d *contest.Decision, winner *contest.Candidate) ownership.Notes {
 	if d.Owners.Pinned {
 		return pinnedNotes(d, winner)
 	}
 	notes := handoverNotes(d.Owners, winner)
 	notes.TakenAlone = winner.TakenAlone
-	notes.Retain = asksToRetain(d.Owners, winner) || staysRetained(d, winner)
 	return notes
 }
 
 // pinnedNotes leaves the notes as they are in the zone, because a restore is about values alone.
 // Only a record that is gone gets those that were pinned with it.
 func pinnedNotes(d *contest.Decision, winner *contest.Candidate) ownership.Notes {
-	notes := ownership.NotesIn(winner.Lead().Labels)
 	if records := predecessors(d, winner); len(records) > 0 {
-		notes = records[0].Marker.Notes()
+		return records[0].Marker.Notes()
 	}
-	notes.Retain = notes.Retain || asksToRetain(d.Owners, winner)
-	return notes
+	return ownership.NotesIn(winner.Lead().Labels)
 }
 
 // predecessors returns our records that answer for the winner's share of the name now.
@@ -43,12 +41,26 @@ func predecessors(d *contest.Decision, winner *contest.Candidate) []contest.Reco
 	return records
 }
 
-// asksToRetain reports whether a member of the winner has the retain annotation. So that the note does
-// not come and go, an object counts too that is no member only for want of an address, or for a mistake.
-func asksToRetain(owners *ownership.Owners, winner *contest.Candidate) bool {
-	if slices.ContainsFunc(winner.Members, func(e *endpoint.Endpoint) bool { return e.Origin.Retain }) {
+// isRetained reports whether the markers of one of a winner's record sets are to retain it. Each set
+// goes by the objects that have values in it, so that none outlives its object for another's sake.
+func isRetained(d *contest.Decision, winner *contest.Candidate, set *propose.Set) bool {
+	asks := func(e *endpoint.Endpoint) bool { return e.Origin.Retain && recordset.StandsIn(e.Type, set.Type) }
+	wasRetained := set.Old != nil && set.Old.Retained()
+	switch {
+	case slices.ContainsFunc(winner.Members, asks):
 		return true
+	case d.Owners.Pinned:
+		return wasRetained || ownership.NotesIn(set.Lead.Labels).Retain
+	case wasRetained && d.Find(set.Old).StillServes:
+		return true // The annotations of the object that it serves may be unknown.
+	default:
+		return wasRetained && absentMemberRetains(d.Owners, winner)
 	}
+}
+
+// absentMemberRetains reports whether an object has the retain annotation that is no member of the
+// winner only for want of an address, or for a mistake. The note must not come and go with that.
+func absentMemberRetains(owners *ownership.Owners, winner *contest.Candidate) bool {
 	mayPool := func(o *endpoint.Origin) bool { return o.Retain && o.Source == winner.Origin().Source }
 	waits := func(e *endpoint.Endpoint) bool {
 		return e.Pending != "" && mayPool(e.Origin) && e.Routing.ID() == winner.ID()
@@ -58,13 +70,6 @@ func asksToRetain(owners *ownership.Owners, winner *contest.Candidate) bool {
 		return ownership.KeepsRecords(p) && mayPool(p.Origin) && winner.ID() == ""
 	}
 	return winner.Answers(endpoint.A) && (slices.ContainsFunc(owners.Endpoints, waits) || slices.ContainsFunc(owners.Problems, troubled))
-}
-
-// staysRetained reports whether a retained record goes on serving an object whose annotations may be unknown.
-func staysRetained(d *contest.Decision, winner *contest.Candidate) bool {
-	return slices.ContainsFunc(d.Records, func(r contest.Record) bool {
-		return r.StillServes && r.ID() == winner.ID() && winner.Answers(r.Set.Type) && r.Marker.Notes().Retain
-	})
 }
 
 // unmarkedRetainWarnings warns of the retain annotation where there is no marker to record it in.

@@ -9,7 +9,7 @@ import (
 // handsBackTo returns the owner that gets a leaving record instead of its being deleted, or "". That
 // moves the name's traffic, so it waits for all that a delete waits for.
 func handsBackTo(d *contest.Decision, r contest.Record, rules *Rules) string {
-	if r.Fate != contest.Unclaimed || rules.IgnoreRetain || d.Owners.Pinned {
+	if r.Fate != contest.Unclaimed || rules.IgnoreRetain || d.Owners.Pinned || d.Successor(r.Record) != nil {
 		return ""
 	}
 	return d.Owners.FormerOwner(r.Record)

@@ -50,7 +50,7 @@ func (r removal) rule(zone Zone, hold history.Hold, rules *Rules) ruling {
 			"no object asks for %s, but --policy=%s does not delete it", r.Set, rules.Policy))
 	}
 	if r.retained {
-		return r.ruled(stopped, retainReason(r.Set.Name))
+		return r.ruled(stopped, r.retainReason())
 	}
 	if r.Fate == contest.Unclaimed && hold != history.NotHeld {
 		reason := holdReason(hold, zone.View.Rules.OwnerID, rules)

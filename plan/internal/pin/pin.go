@@ -93,15 +93,25 @@ func ourRecords(owners *ownership.Owners) []history.PinnedRecord {
 	return records
 }
 
-// labelsAfter returns the labels of a restored record. They say who may take or delete it, which a
-// restore does not change, so those of a record that is still there count before the old ones.
+// labelsAfter returns the labels of a restored record. They say who may take it, which a restore does
+// not change, so those of a record that is still there count before the old ones. It is retained if
+// it was then, or if a record that it succeeds is now.
 func labelsAfter(edit endpoint.RecordChange, current []history.PinnedRecord) []endpoint.Label {
-	for _, r := range current {
-		if recordset.SameQuestion(r.Set.Type, edit.New.Type) && recordset.SameShare(r.Set.Routing.ID(), edit.New.Routing.ID()) {
-			return r.Labels
+	labels := edit.Labels
+	retained := ownership.NotesIn(labels).Retain
+	for _, r := range slices.Backward(current) {
+		if !recordset.SameQuestion(r.Set.Type, edit.New.Type) {
+			continue
 		}
+		if recordset.SameShare(r.Set.Routing.ID(), edit.New.Routing.ID()) {
+			labels = r.Labels
+		}
+		succeeds := r.Set.SameKey(edit.New) || recordset.Clash(&r.Set, edit.New) || r.Holder == edit.Resource
+		retained = retained || succeeds && ownership.NotesIn(r.Labels).Retain
 	}
-	return edit.Labels
+	notes := ownership.NotesIn(labels)
+	notes.Retain = retained
+	return ownership.WithNotes(labels, notes)
 }
 
 // Substitute returns a zone's claims, still in the order of their names, with those of the pins in
@@ -119,7 +129,7 @@ func Substitute(zoneID string, claimed []ownership.Claims, pins history.Pins) []
 	for name, p := range pins {
 		claims := Claims(zoneID, p)
 		for _, claim := range claims {
-			claim.Origin.Retain = isAskedToRetain(claim, outweighed[name].Endpoints)
+			claim.Origin.Retain = isAskedToRetain(claim, outweighed[name])
 		}
 		result = append(result, ownership.Claims{Name: name, Endpoints: claims, Pinned: true, Outweighed: new(outweighed[name])})
 	}
@@ -129,10 +139,17 @@ func Substitute(zoneID string, claimed []ownership.Claims, pins history.Pins) []
 
 // isAskedToRetain reports whether an object wants a pinned record retained. That cannot wait for the
 // end of the pin, because it is the object's deletion that may end it.
-func isAskedToRetain(pinned *endpoint.Endpoint, outweighed []*endpoint.Endpoint) bool {
-	return slices.ContainsFunc(outweighed, func(e *endpoint.Endpoint) bool {
-		return e.Origin.Retain && recordset.SameQuestion(e.Type, pinned.Type) && recordset.SameShare(e.Routing.ID(), pinned.Routing.ID())
-	})
+func isAskedToRetain(pinned *endpoint.Endpoint, outweighed ownership.Claims) bool {
+	holder := pinned.Origin.Resource
+	asks := func(e *endpoint.Endpoint) bool {
+		if e.Origin.Resource == holder {
+			return e.Origin.Retain
+		}
+		overlaps := recordset.StandsIn(e.Type, pinned.Type) || recordset.StandsIn(pinned.Type, e.Type)
+		return e.Origin.Retain && overlaps && recordset.SameShare(e.Routing.ID(), pinned.Routing.ID())
+	}
+	isRetainingHolder := func(p *endpoint.Problem) bool { return p.Origin.Resource == holder && p.Origin.Retain }
+	return slices.ContainsFunc(outweighed.Endpoints, asks) || slices.ContainsFunc(outweighed.Problems, isRetainingHolder)
 }
 
 // Claims returns claims that ask for exactly the records of a pin, in one zone.
