@@ -49,6 +49,7 @@ func lead(r *rig.Rig, store state.Store) (beside *Client, crash func()) {
 // standBy returns a client beside a replica that does not lead.
 func standBy(r *rig.Rig, store state.Store) (*Client, *Server) {
 	peer := r.Peer("prod")
+	peer.Options.State = store
 	server := &Server{Controller: peer.Build(r.Context()), Store: store, Leader: func() string { return "pod-a_x1" }}
 	return &Client{send: server.route}, server
 }
@@ -250,6 +251,20 @@ func TestAFreezeDoesNotWaitLongForAStoreThatHangs(t *testing.T) {
 		wantError(r, err, "this process is frozen", "goes on trying")
 		if waited := time.Since(began); waited > orderPatience {
 			t.Errorf("it waited for %s", waited)
+		}
+	})
+}
+
+func TestAStandbyIsFrozenOnceItHasPassedAFreezeOn(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		store := r.KeepState()
+		client, server := standBy(r, store)
+		go server.Controller.Standby(r.Context())
+		lead(r, store)
+		// The leader's answer then comes between two reads of the standby.
+		r.Sleep(100 * time.Millisecond)
+		if _, err := client.Freeze(r.Context(), ""); err != nil || !server.Controller.Status().Frozen {
+			r.Errorf("the standby is not frozen: %v", err)
 		}
 	})
 }

@@ -22,6 +22,8 @@ const (
 	passPoll     = 100 * time.Millisecond
 	// orderPatience is how long an order to freeze or resume waits to be stored. It is obeyed at once.
 	orderPatience = 10 * time.Second
+	// standbyPatience is longer than a standby takes to read a new freeze.
+	standbyPatience = 2 * time.Second
 )
 
 var errSlowStore = errors.New("the API server has not answered; the controller goes on trying to store the order")
@@ -52,6 +54,9 @@ func (s *Server) route(ctx context.Context, r request) (json.RawMessage, error) 
 	obstacle := "it runs with --state=off"
 	if s.Store != nil {
 		answer, err := Remote{Store: s.Store}.send(ctx, r)
+		if err == nil && r.Command == freezeCommand {
+			s.awaitFrozen(ctx)
+		}
 		silence, isSilence := errors.AsType[*mailbox.Error](err)
 		mayHaveRun := isSilence && silence.MayHaveRun
 		if mayHaveRun || !errors.Is(err, state.ErrDenied) {
@@ -74,6 +79,15 @@ func (s *Server) route(ctx context.Context, r request) (json.RawMessage, error) 
 		return json.Marshal(FreezeResult{Replica: replica})
 	default:
 		return nil, fmt.Errorf("this replica is a standby, and cannot reach the leader, because %s. %s", obstacle, replica.WhereToAsk())
+	}
+}
+
+// awaitFrozen gives a standby the time to read the freeze. It may have to take over with no store to ask.
+func (s *Server) awaitFrozen(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, standbyPatience)
+	defer cancel()
+	for !s.Controller.Status().Frozen && wait.Sleep(ctx, passPoll) == nil {
+		continue
 	}
 }
 
