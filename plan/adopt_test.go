@@ -90,14 +90,54 @@ func TestAdoptMatchingTakesAnAcceleratorsRecord(t *testing.T) {
 	})
 }
 
-func TestMatchingSetIsAdoptedBeforeItsSharedTTLChanges(t *testing.T) {
+func TestRecordThatWouldChangeOnceItIsOursIsNotAdopted(t *testing.T) {
+	const (
+		one    = "www.example.com A 300 192.0.2.1"
+		higher = "zonekeel.io/priority=5"
+		wins   = "service/default/rival would win the name, and asks for something else"
+	)
+	for name, c := range map[string]struct {
+		rival, at   string
+		annotations []string
+		// change is a part of the verdict, or "" if the record is adopted.
+		change string
+	}{
+		"another address":        {"rival", "192.0.2.2", []string{higher}, wins},
+		"a CNAME":                {"rival", "lb.example.net", []string{higher}, wins},
+		"the other family":       {"rival", "2001:db8::1", nil, "service/default/rival would add a record of type AAAA"},
+		"a weight":               {"rival", "192.0.2.1", []string{higher, "set-identifier=a", "aws-weight=1"}, wins},
+		"another TTL":            {"rival", "192.0.2.1", []string{higher, "ttl=60"}, "another object would change its TTL from 300 to 60"},
+		"no higher priority":     {"rival", "192.0.2.2", nil, ""},
+		"from another namespace": {"dev/rival", "192.0.2.2", []string{higher}, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			rig.Run(t, func(r *rig.Rig) {
+				r.Options.Plan.Ownership.AdoptMatching = []endpoint.Name{www}
+				r.Put(one)
+				r.Ingress("web", www, "192.0.2.1")
+				r.Service(c.rival, www, c.at, c.annotations...)
+				if c.change == "" {
+					r.Once()
+					r.Want(one, "a-www.example.com TXT 300 <prod ingress/default/web>")
+					return
+				}
+				r.Quiet()
+				r.WantVerdicts("www.example.com ingress/default/web Unowned", "www.example.com rival Unowned")
+				r.WantLog("--adopt-matching does not take it, because as soon as the record was ours, " + c.change)
+			})
+		})
+	}
+}
+
+func TestMatchingSetIsNotAdoptedIfItsSharedTTLWouldChange(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
 		r.Options.Plan.Ownership.AdoptMatching = []endpoint.Name{www}
 		r.Put("www.example.com A 300 192.0.2.1 [set=a weight=1]")
 		r.Service("one", www, "192.0.2.1", "set-identifier=a", "aws-weight=1")
 		r.Service("two", www, "192.0.2.2", "set-identifier=b", "aws-weight=1", "ttl=60")
 		r.Once()
-		r.WantRecords("www.example.com A 60 192.0.2.1 [set=a weight=1]", "www.example.com A 60 192.0.2.2 [set=b weight=1]")
+		r.WantRecords("www.example.com A 300 192.0.2.1 [set=a weight=1]", "www.example.com A 300 192.0.2.2 [set=b weight=1]")
+		r.WantVerdicts("www.example.com one Unowned", "www.example.com two Conflict")
 	})
 }
 

@@ -41,7 +41,7 @@ func (h *History) UnmarshalJSON(data []byte) error {
 func (h History) Equal(other History) bool {
 	a, b := &h.zone, &other.zone
 	sameClocks := maps.Equal(a.Waiting, b.Waiting) && maps.Equal(a.Kept, b.Kept) &&
-		maps.Equal(a.Unclaimed, b.Unclaimed) && maps.Equal(a.Surplus, b.Surplus)
+		maps.Equal(a.Unclaimed, b.Unclaimed) && maps.Equal(a.Surplus, b.Surplus) && maps.Equal(a.Vacant, b.Vacant)
 	sameDeletes := maps.Equal(a.Deletes, b.Deletes) && maps.Equal(a.Deleted, b.Deleted) && maps.Equal(a.Retained, b.Retained)
 	sameRest := maps.Equal(a.Dormant, b.Dormant) && maps.Equal(a.OursWhileTaking, b.OursWhileTaking) && maps.Equal(a.Pins, b.Pins)
 	return sameClocks && sameDeletes && sameRest

@@ -26,7 +26,7 @@ func planName(rules nameRules, view *ownership.View, claims ownership.Claims) *n
 	}
 	keeps, waiting := retain.Records(owners, rules.around.Unknown)
 	candidates := propose.Candidates(owners, rules.around.Aliases, rules.propose)
-	decision := contest.Settle(owners, keeps, candidates, rules.around)
+	decision := settle(rules, owners, keeps, candidates)
 	difference := diff.Compare(decision, rules.around.CreateOnly)
 	p := &namePlan{Result: difference, decision: decision, waiting: waiting, orphans: owners.Orphans()}
 	if !rules.around.CreateOnly {
@@ -60,6 +60,7 @@ func newNameRules(all *common, view *ownership.View, previous history.Zone) name
 			AwaitZones:      all.awaitZones,
 			OursWhileTaking: previous.OursWhileTaking,
 			Retained:        previous.Retained,
+			Vacancies:       contest.Vacancies{Delay: all.DeleteDelay, Now: all.gate.Now, Clocks: previous.Vacant, Unclaimed: previous.Unclaimed},
 		},
 		deletes: all.gate.Deletes,
 	}
@@ -98,9 +99,10 @@ type namePlans struct {
 	verdicts []endpoint.Verdict
 	warnings []endpoint.Problem
 	orphans  []*endpoint.Marker
-	// These two go into the next history, whose fields of the same names explain them.
+	// These three go into the next history, whose fields of the same names explain them.
 	waiting         []history.Key
 	oursWhileTaking []history.Key
+	vacant          []history.Key
 }
 
 // planNames plans the names that need it, each alias after its target. The unchanged ones are still Published.
@@ -138,6 +140,7 @@ func (sum *namePlans) add(p *namePlan) {
 	sum.orphans = append(sum.orphans, p.orphans...)
 	sum.waiting = append(sum.waiting, p.waiting...)
 	if d := p.decision; d != nil {
+		sum.vacant = append(sum.vacant, d.Vacant...)
 		sum.oursWhileTaking = append(sum.oursWhileTaking, slices.Concat(p.OursWhileTaking, d.TakenBack)...)
 		if slices.ContainsFunc(d.Records, func(r contest.Record) bool { return d.Owners.Managed(r.Record) }) {
 			sum.owned++

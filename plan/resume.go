@@ -17,6 +17,7 @@ func (h History) Resume(earlier History) History {
 	z.Waiting = union(z.Waiting, earlier.zone.Waiting)
 	z.Kept = union(z.Kept, earlier.zone.Kept)
 	z.Unclaimed = union(z.Unclaimed, earlier.zone.Unclaimed)
+	z.Vacant = union(z.Vacant, earlier.zone.Vacant)
 	for key, d := range earlier.zone.Deletes {
 		if d.Released {
 			z.Deletes[key] = d
@@ -34,12 +35,13 @@ func (h History) Resume(earlier History) History {
 // history could not be read.
 func (h History) Interrupt(claims []*endpoint.Endpoint) History {
 	z := &h.zone
-	if len(z.Waiting)+len(z.Unclaimed)+len(z.Deletes)+len(z.Deleted)+len(z.Retained) == 0 {
+	if len(z.Waiting)+len(z.Unclaimed)+len(z.Vacant)+len(z.Deletes)+len(z.Deleted)+len(z.Retained) == 0 {
 		return h
 	}
 	asked := askedBy(claims)
 	z.Waiting = without(z.Waiting, asked.hasAddress)
 	z.Unclaimed = without(z.Unclaimed, asked.wants)
+	z.Vacant = without(z.Vacant, asked.wants)
 	z.Retained = without(z.Retained, asked.wantsType)
 	z.Deletes = maps.Clone(z.Deletes)
 	for key, d := range z.Deletes {

@@ -22,7 +22,7 @@ func TestServicesPoolTheirAddresses(t *testing.T) {
 		r.Service("one", www, "")
 		r.Service("other/two", www, "192.0.2.2")
 		r.Once()
-		r.Want("www.example.com A 300 192.0.2.2", "a-www.example.com TXT 300 <prod service/other/two>")
+		r.Want("www.example.com A 300 192.0.2.2", "a-www.example.com TXT 300 <prod one>") // the name stays with its namespace
 
 		r.Delete("other/two")
 		r.Quiet() // the first still asks for the name

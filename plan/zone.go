@@ -26,6 +26,8 @@ func planZone(all *common, zone Zone, view *ownership.View, claimed []ownership.
 	verdicts = append(verdicts, failures...)
 	waiting := slices.Concat(all.unknown.Addressless, names.waiting)
 	next := zone.History.next(removals.History, waiting, names.oursWhileTaking, verdicts, all.gate.Now)
+	vacant, vacancyEnds := rules.around.Vacancies.Next(names.vacant)
+	next.zone.Vacant = vacant
 	return ZonePlan{
 		Changes:    changes,
 		Verdicts:   verdicts,
@@ -34,7 +36,7 @@ func planZone(all *common, zone Zone, view *ownership.View, claimed []ownership.
 		Owned:      names.owned,
 		Withheld:   removals.Withheld,
 		Orphans:    names.orphans,
-		Due:        wait.Earliest(removals.Due, all.nextGraceEnd(next.zone)),
+		Due:        wait.Earliest(removals.Due, vacancyEnds, all.nextGraceEnd(next.zone)),
 		History:    next,
 		Cache:      cache.with(names.settled),
 	}

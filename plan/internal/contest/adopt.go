@@ -43,6 +43,9 @@ func (j judge) firstDifference(c *Candidate) string {
 		if difference := differenceOf(r.Set, c.Sets[i]); difference != "" {
 			return difference
 		}
+		if change := j.WouldChange[r.Set]; change != "" {
+			return "as soon as the record was ours, " + change
+		}
 	}
 	return ""
 }

@@ -33,7 +33,10 @@ type Surroundings struct {
 	// OursWhileTaking comes from the previous plan's history.
 	OursWhileTaking map[history.Key]bool
 	// Retained does too, and says which retained records a person has released.
-	Retained map[history.Key]bool
+	Retained  map[history.Key]bool
+	Vacancies Vacancies
+	// WouldChange says of the records that --adopt-matching is not to take what would happen to them once they were ours.
+	WouldChange map[*endpoint.RecordSet]string
 }
 
 // Settle decides one name. It does not change its arguments.
@@ -52,13 +55,14 @@ func settle(
 	owners *ownership.Owners, keeps retain.Keeps, candidates []*propose.Candidate, around *Surroundings, guardTraffic bool,
 ) *Decision {
 	d := newDecision(owners, keeps)
+	d.reserve(around)
 	ranked, holders := rank(owners, candidates, around)
 	j := judge{Decision: d, Surroundings: around, ranked: ranked, holders: holders, guardTraffic: guardTraffic}
 	for _, c := range ranked {
 		d.enter(c, j.rule(c), around)
 	}
 	for i := range d.Records {
-		d.Records[i] = d.withFinalFate(d.Records[i], around)
+		d.Records[i] = d.withHolderKept(d.withFinalFate(d.Records[i], around))
 		if d.usesRelease(d.Records[i].Record, around) {
 			d.Records[i].Obstructs = true
 		}

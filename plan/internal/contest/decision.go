@@ -20,6 +20,8 @@ type Decision struct {
 	Winners, Losers []*Candidate
 	// TakenBack has the keys of the records that we do not take, because their owner took them from us.
 	TakenBack []history.Key
+	// Vacant has the keys of the clocks of [Vacancies] that run at the name.
+	Vacant []history.Key
 }
 
 // Candidate is a candidate with its result. A winner has only the record sets that it gets.
@@ -44,10 +46,13 @@ type Record struct {
 	Keep *retain.Keep
 	// StillServes says that the record is rewritten, but goes on serving the object that it is kept for.
 	StillServes bool
+	// KeepsHolder says that the record is rewritten for another namespace, but is not to pass to it yet.
+	KeepsHolder bool
 	// Obstructs says that the record is retained, and that a claim depends on its release.
 	Obstructs bool
 	// blocked says that its holder asks for it in a form that it cannot have.
-	blocked bool
+	blocked  bool
+	reserved reservation
 }
 
 // Fate is what becomes of a record.

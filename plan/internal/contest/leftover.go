@@ -13,7 +13,7 @@ func (d *Decision) withFinalFate(r Record, around *Surroundings) Record {
 		return r
 	}
 	next := d.Successor(r.Record)
-	if next != nil && r.Retained() && !d.Owners.Pinned && !next.takesPlaceOf(r.Record) {
+	if next != nil && d.outlasts(&r, next, around) {
 		next = nil
 	}
 	sameShare := next != nil && next.ID() == r.ID()
@@ -37,6 +37,12 @@ func (d *Decision) withFinalFate(r Record, around *Surroundings) Record {
 		r.Fate = Surplus
 	}
 	return r
+}
+
+// outlasts reports whether a record is to be treated as if the winner that answers beside it were not there.
+func (d *Decision) outlasts(r *Record, winner *Candidate, around *Surroundings) bool {
+	retained := r.Retained() && !d.Owners.Pinned && !winner.takesPlaceOf(r.Record)
+	return retained || around.NamespacesApart && r.reservedAgainst(winner)
 }
 
 // endsKeep reports whether a kept record has no more reason to stay, now that the winner answers

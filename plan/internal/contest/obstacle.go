@@ -72,7 +72,7 @@ func (j judge) cannotMakeWay(c *Candidate, set *propose.Set, r *Record) obstacle
 	case j.stillClaimedByHolder(c, set, r):
 		return obstacle{Reason: j.heldAgainst(c, j.Owners.OriginOf(r.Holder()), r.Set)}
 	default:
-		return cmp.Or(j.keptFrom(c, set, r), j.retainedFrom(c, r))
+		return cmp.Or(j.keptFrom(c, set, r), j.retainedFrom(c, r), j.reservedFrom(c, set, r))
 	}
 }
 
@@ -86,7 +86,7 @@ func (j judge) cannotStandBeside(c *Candidate, set *propose.Set, r *Record) obst
 	anotherOwners := r.Marker != nil && r.ID() == c.ID() && j.Owners.Zone.Manages(r.Set.Type)
 	switch {
 	case r.Ours && sameQuestion:
-		return j.keptFrom(c, set, r)
+		return cmp.Or(j.keptFrom(c, set, r), j.otherFamilyHeldElsewhere(c, r), j.reservedFrom(c, set, r))
 	case !r.Ours && (sameQuestion || anotherOwners):
 		return j.forbidsTaking(c, r.Record)
 	default:

@@ -58,5 +58,5 @@ func (j judge) holdsOtherFamily(c, winner *Candidate) bool {
 // the reverse. A zone can hold that, but it would draw off some of the winner's clients.
 func splitsFamilies(c, winner *Candidate) bool {
 	sameClients := recordset.SameShare(c.ID(), winner.ID()) && c.Answers(winner.Lead().Type)
-	return sameClients && c.Origin().Namespace != winner.Origin().Namespace && !c.standing.holdsSet
+	return sameClients && c.Origin().Namespace != winner.Origin().Namespace && !c.standing.holdsSet && !c.standing.incumbent
 }

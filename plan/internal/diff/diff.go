@@ -82,7 +82,7 @@ func actionFor(d *contest.Decision, winner *contest.Candidate, set *propose.Set,
 	case old.Marker.Notes().Retain != notes.Retain:
 		// If the marker is in a parent zone, the record gets one in its own zone, which outranks that.
 		return endpoint.Mark
-	case d.Find(old).StillServes:
+	case d.Find(old).StillServes || d.Find(old).KeepsHolder:
 		return ""
 	case old.Holder() != "" && !winner.Includes(old.Holder()):
 		// The marker says whose records to keep, so it must follow the holder.
@@ -116,7 +116,7 @@ func editOf(
 	old := d.Find(set.Old)
 	rc.Old = old.Set
 	rc.Adopted = isAdopted(old.Record)
-	if old.StillServes && old.Keep.Firm {
+	if keepsHolder(old) {
 		rc.Resource = old.Holder()
 	}
 	return rc

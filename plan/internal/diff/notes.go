@@ -47,6 +47,8 @@ func isRetained(d *contest.Decision, winner *contest.Candidate, set *propose.Set
 	asks := func(e *endpoint.Endpoint) bool { return e.Origin.Retain && recordset.StandsIn(e.Type, set.Type) }
 	wasRetained := set.Old != nil && set.Old.Retained()
 	switch {
+	case set.Old != nil && d.Find(set.Old).KeepsHolder:
+		return wasRetained // The marker speaks for another namespace than the winner's.
 	case slices.ContainsFunc(winner.Members, asks):
 		return true
 	case d.Owners.Pinned:

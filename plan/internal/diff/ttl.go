@@ -49,7 +49,7 @@ func sharedTTL(d *contest.Decision, t endpoint.Type, createOnly bool) (int64, ve
 		}
 		current = r.Set.TTL
 		switch {
-		case r.Fate == contest.Rewritten && !createOnly && !adoptedAsItIs(d, r):
+		case r.Fate == contest.Rewritten && !createOnly && !d.AdoptedAsItIs(r):
 		case !r.Ours && r.Marker != nil:
 			return current, verdict.Because(endpoint.OwnedByOther,
 				"set %s belongs to owner %s", endpoint.Quote(r.ID()), endpoint.Quote(r.Marker.Owner))
@@ -73,10 +73,4 @@ func sharedTTL(d *contest.Decision, t endpoint.Type, createOnly bool) (int64, ve
 		return cmp.Or(recordset.TrueFirst(a.TTL == current, b.TTL == current), cmp.Compare(a.TTL, b.TTL))
 	})
 	return chosen.TTL, verdict.Because(endpoint.Conflict, "%s asks for that one", chosen.Origin.Resource)
-}
-
-// adoptedAsItIs reports whether a record that a winner takes may not change in the same write.
-func adoptedAsItIs(d *contest.Decision, r contest.Record) bool {
-	adopted := !r.Ours && (r.Marker == nil || r.Marker.Form == endpoint.AcceleratorForm)
-	return adopted && d.Owners.Zone.Rules.AdoptsOnlyMatching(r.Set.Name)
 }

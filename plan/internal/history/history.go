@@ -23,6 +23,9 @@ type Zone struct {
 	// Surplus says since when a name that stays has left a set identifier and type behind, or
 	// has stopped asking to take them from another owner.
 	Surplus Clocks `json:"surplus,omitempty"`
+	// Vacant says since when the holder of a name, set identifier and type has been gone, where
+	// another namespace waits for it. The key has that holder's resource too.
+	Vacant Clocks `json:"vacant,omitempty"`
 	// Deletes are the deletes that are to come, by name and set identifier.
 	Deletes map[Key]Delete `json:"deletes,omitempty"`
 	// Dormant are the holds of records that are not ours to delete at the moment, as under a mistaken

@@ -96,6 +96,9 @@ func (u *Unknown) Includes(resource string) bool {
 	return u.OutageOf(resource) != nil || u.byResource[resource] != nil || resource == "" && u.example != ""
 }
 
+// InGrace reports whether the grace period with that key has not run out.
+func (u *Unknown) InGrace(key history.Key) bool { return u.grace.lasts(key) }
+
 // Grace says for how long an object with no address keeps its records.
 type Grace struct {
 	Period time.Duration
