@@ -24,8 +24,7 @@ type journalled struct {
 	*reconciler
 	zone   endpoint.Zone
 	writes []endpoint.Write
-	// pinned are the zone's restored names, sorted.
-	pinned []endpoint.Name
+	causes *causes
 	// patience ends when the writes are no longer to wait for the store: when giveUp is called,
 	// which a later pass does too if it has creates or updates. waited says that a wait has begun.
 	patience context.Context
@@ -35,7 +34,7 @@ type journalled struct {
 
 func (j *journalled) describe(write *endpoint.Write) state.Entry {
 	entry := state.NewEntry(j.zone, write)
-	_, entry.Restore = slices.BinarySearch(j.pinned, write.Name)
+	j.causes.enter(&entry, write.Change)
 	return entry
 }
 
@@ -63,7 +62,7 @@ func (j *journalled) awaitStored(write *endpoint.Write) error {
 		}
 		return j.await(t)
 	}
-	if _, pinned := slices.BinarySearch(j.pinned, write.Name); pinned {
+	if _, pinned := j.causes.history.RestoredTo(write.Name); pinned {
 		// Without its pin, a restored name would be lost again after a crash. It is still better restored than not.
 		_ = j.await(ticket(j.pinsTicket.Load()))
 	}

@@ -35,6 +35,9 @@ type journal struct {
 	open map[string]map[endpoint.Name][]*openWrite
 	// followers each get the entries that are added.
 	followers []*[]state.Entry
+	// began is when the journal in the store was started, as far as is known.
+	began time.Time
+	store state.Store
 }
 
 type openWrite struct {
@@ -59,6 +62,20 @@ func (j *journal) noteStored(n int) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.unstored = slices.Clone(j.unstored[n:])
+}
+
+// noteBegan takes in when the store's journal was started. If that has changed, it enters the loss
+// of the earlier journal, and reports so.
+func (j *journal) noteBegan(store state.Store, began time.Time) bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	lost := store == j.store && !began.Equal(j.began)
+	j.store = store
+	j.began = began
+	if lost {
+		j.add(state.Entry{}, state.Lost, time.Now())
+	}
+	return lost
 }
 
 // trim drops the older half of the entries if there are too many, and returns their number.
@@ -237,6 +254,16 @@ func (j *journal) settle(zoneID string, records *endpoint.ZoneState, next []endp
 	return len(j.unstored) > entries
 }
 
+// mayHaveMade reports whether the zone has the records of a write whose fate is open.
+func (j *journal) mayHaveMade(zoneID string, name endpoint.Name, records *endpoint.ZoneState) bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return slices.ContainsFunc(j.open[zoneID][name], func(w *openWrite) bool {
+		isMissing := func(r state.Record) bool { return !shows(records, []endpoint.Edit{r.Edit}) }
+		return !w.attemptedAt.IsZero() && !slices.ContainsFunc(w.entry.Records, isMissing)
+	})
+}
+
 func (j *journal) forget(zoneID string) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -260,14 +287,18 @@ func telling(e *state.Entry) []endpoint.Edit {
 // shows reports whether a zone holds the result of the edits.
 func shows(records *endpoint.ZoneState, edits []endpoint.Edit) bool {
 	for _, edit := range edits {
-		sets := records.Names[edit.Set().Name].Sets
-		var listed *endpoint.RecordSet
-		if i := slices.IndexFunc(sets, func(set endpoint.RecordSet) bool { return set.SameKey(edit.Set()) }); i >= 0 {
-			listed = &sets[i]
-		}
-		if !listed.Equal(edit.New) {
+		if !listedAs(records, edit.Set()).Equal(edit.New) {
 			return false
 		}
 	}
 	return true
+}
+
+// listedAs returns the zone's record set with the same key, or nil.
+func listedAs(records *endpoint.ZoneState, set *endpoint.RecordSet) *endpoint.RecordSet {
+	sets := records.Names[set.Name].Sets
+	if i := slices.IndexFunc(sets, func(listed endpoint.RecordSet) bool { return listed.SameKey(set) }); i >= 0 {
+		return &sets[i]
+	}
+	return nil
 }

@@ -38,6 +38,7 @@ func (r *reconciler) pass(ctx context.Context, began time.Time) {
 			p.incomplete = true
 			continue
 		}
+		zonePlan = r.settlePins(z, zonePlan)
 		r.remember(z, zonePlan.History)
 		r.act(ctx, p, z, zonePlan, choose(zonePlan, r.conditionsOf(z)))
 	}

@@ -40,6 +40,8 @@ type reconciler struct {
 	published atomic.Pointer[snapshot]
 	// pinsTicket is the keeper's ticket for the latest restore.
 	pinsTicket atomic.Uint64
+	// refusedPins says why each pin has ended that was never written.
+	refusedPins locked[map[zoneName]string]
 	// records is locked while the registry updates the zones' states. Whoever reads a state holds
 	// records or mu, or is the zone's writer.
 	records sync.RWMutex

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/internal/state"
 	"github.com/zonekeel/zonekeel/internal/wait"
@@ -15,9 +17,11 @@ import (
 )
 
 const (
-	// restorePatience is how long a restore waits for its zones to be read and at rest, and then for its writes.
+	// restorePatience is how long a restore waits for each step: for its names to be read again, for
+	// their zones to be at rest, and for its writes.
 	restorePatience = 15 * time.Second
 	restorePoll     = 20 * time.Millisecond
+	zonesReadAtOnce = 8
 )
 
 // RestoreRequest says which changes to undo.
@@ -38,6 +42,8 @@ type Restoration struct {
 	Names []RestoredName `json:"names"`
 	// Gaps say where the journal lacks entries, so that changes may stay that were to be undone.
 	Gaps []string `json:"gaps,omitempty"`
+	// Notes say, each in a sentence, what else may keep the restore from being complete.
+	Notes []string `json:"notes,omitempty"`
 	// Frozen says that nothing is written until the writes are resumed.
 	Frozen bool `json:"frozen,omitempty"`
 }
@@ -47,7 +53,8 @@ type RestoredName struct {
 	Name endpoint.Name `json:"name"`
 	// Zone is the zero value if the journal has no change of the name.
 	Zone endpoint.Zone `json:"zone,omitzero"`
-	// Undoes counts the changes that are undone. The first was made at UndoesFrom.
+	// Undoes counts the changes that are undone. The first was made at UndoesFrom. There are none if
+	// an earlier restore has undone them.
 	Undoes     int       `json:"undoes"`
 	UndoesFrom time.Time `json:"undoesFrom,omitzero"`
 	// Records are the edits. There are none if the name is as it is to be, or is refused.
@@ -55,6 +62,8 @@ type RestoredName struct {
 	// Refusal says why the name cannot be restored. It is then left as it is.
 	Refusal  string   `json:"refusal,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
+	// Notes say, each in a sentence, which changes are not undone.
+	Notes []string `json:"notes,omitempty"`
 	// Written says that the zone has the edits. If an applied restore is not written yet, Waiting says why.
 	Written bool   `json:"written,omitempty"`
 	Waiting string `json:"waiting,omitempty"`
@@ -83,11 +92,21 @@ func (c *Controller) Restore(ctx context.Context, request RestoreRequest) (Resto
 		return Restoration{}, err
 	}
 	entries := func() []state.Entry { return excerpt.EntriesWith(added(), query) }
-	names, err := c.pinWhenAtRest(ctx, request, entries)
+	choice := undoChoice{RestoreRequest: request, began: time.Now(), quiet: c.opts.MinEventInterval, safety: c.safety}
+	notes, err := c.readAfresh(ctx, choice, entries())
 	if err != nil {
 		return Restoration{}, err
 	}
-	result := Restoration{Names: names, Gaps: excerpt.Gaps, Frozen: c.freezer.frozen()}
+	names, err := c.pinWhenAtRest(ctx, choice, entries)
+	if err != nil {
+		return Restoration{}, err
+	}
+	// A name's last change is known however late the journal began.
+	reachesBack := !request.Since.IsZero() || slices.ContainsFunc(names, func(n RestoredName) bool { return n.Zone.ID == "" })
+	if beginning := excerpt.Beginning(request.Since, time.Now()); beginning != "" && reachesBack {
+		notes = append(notes, beginning)
+	}
+	result := Restoration{Names: names, Gaps: excerpt.Gaps, Notes: notes, Frozen: c.freezer.frozen()}
 	if !request.Apply || !slices.ContainsFunc(names, func(n RestoredName) bool { return len(n.Records) > 0 }) {
 		return result, nil
 	}
@@ -99,12 +118,55 @@ func (c *Controller) Restore(ctx context.Context, request RestoreRequest) (Resto
 	return result, err
 }
 
+// readAfresh reads the names that are to be restored, and their markers, because someone else may have
+// written them since the last audit. It returns a note if there was no time for all of them.
+func (r *reconciler) readAfresh(ctx context.Context, choice undoChoice, entries []state.Entry) ([]string, error) {
+	reading, cancel := context.WithTimeout(ctx, restorePatience)
+	defer cancel()
+	var group errgroup.Group
+	group.SetLimit(zonesReadAtOnce)
+	for zoneID, names := range r.namesToRead(choice, entries) {
+		group.Go(func() error { return r.memory.Reread(reading, zoneID, names) })
+	}
+	err := group.Wait()
+	switch {
+	case err == nil:
+		return nil, nil
+	case reading.Err() != nil && ctx.Err() == nil:
+		// To fail here would rule out every large restore.
+		return []string{fmt.Sprintf("Not all names could be read again within %s. "+
+			"One that turns out to be someone else's is refused when it is written.", restorePatience)}, nil
+	default:
+		return nil, fmt.Errorf("nothing was restored, because the names could not be read again: %w", err)
+	}
+}
+
+// namesToRead returns, by zone id, the names to restore and those at which they have or had markers.
+func (r *reconciler) namesToRead(choice undoChoice, entries []state.Entry) map[string][]endpoint.Name {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	names := map[string][]endpoint.Name{}
+	for _, e := range entries {
+		z := r.zones[e.ZoneID]
+		if z == nil || !choice.covers(z.ID) || !e.ChangesRecords() {
+			continue
+		}
+		names[z.ID] = append(names[z.ID], z.withMarkers(e.Name)...)
+		for _, marker := range e.Markers {
+			if set := marker.Set(); set != nil {
+				names[z.ID] = append(names[z.ID], set.Name)
+			}
+		}
+	}
+	return names
+}
+
 // pinWhenAtRest plans the restore, and applies it if asked to, as soon as its zones have been read and are not being written.
-func (r *reconciler) pinWhenAtRest(ctx context.Context, request RestoreRequest, entries func() []state.Entry) ([]RestoredName, error) {
+func (r *reconciler) pinWhenAtRest(ctx context.Context, choice undoChoice, entries func() []state.Entry) ([]RestoredName, error) {
 	ctx, cancel := context.WithTimeout(ctx, restorePatience)
 	defer cancel()
 	for {
-		names, busy := r.pin(request, entries)
+		names, busy := r.pin(choice, entries)
 		if busy == nil {
 			return names, nil
 		}
@@ -115,14 +177,14 @@ func (r *reconciler) pinWhenAtRest(ctx context.Context, request RestoreRequest, 
 }
 
 // pin returns an error, and does nothing, if it is too early.
-func (r *reconciler) pin(request RestoreRequest, entries func() []state.Entry) ([]RestoredName, error) {
+func (r *reconciler) pin(choice undoChoice, entries func() []state.Entry) ([]RestoredName, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.progress.lastPass.Began.IsZero() {
 		return nil, errors.New("the controller has not finished its first pass; try again shortly")
 	}
 	r.takeZones(r.memory.Inventory())
-	undos := chooseUndos(request, entries(), r.zones, r.safety.all())
+	undos := choice.undos(entries(), r.zones)
 	for _, u := range undos {
 		z := r.zones[u.Zone.ID]
 		switch {
@@ -133,8 +195,9 @@ func (r *reconciler) pin(request RestoreRequest, entries func() []state.Entry) (
 			return nil, fmt.Errorf("zone %s has not been read yet; try again shortly", z.Zone)
 		}
 	}
-	planned := r.planUndos(undos)
-	if request.Apply {
+	planned := r.planUndos(undos, choice)
+	warnOfUnchanged(undos, r.zones)
+	if choice.Apply {
 		r.keepPins(undos, planned)
 	}
 	names := make([]RestoredName, len(undos))
@@ -145,18 +208,24 @@ func (r *reconciler) pin(request RestoreRequest, entries func() []state.Entry) (
 }
 
 // planUndos fills in the edits, refusals and warnings, and returns the plan that has the pins. The caller holds r.mu.
-func (r *reconciler) planUndos(undos []*undo) plan.Plan {
+func (r *reconciler) planUndos(undos []*undo, choice undoChoice) plan.Plan {
 	desired := r.reader.latest.Load()
 	advertised := advertisedTargets(desired.Endpoints)
-	for {
+	calculate := func(undos []*undo) plan.Plan {
 		input := r.planInput(desired, proof{}, r.safety.all())
 		input.Proof = nil // The passes get one.
 		for i := range input.Zones {
 			input.Zones[i].Undo = editsByName(undos, input.Zones[i].ID)
 		}
-		planned := plan.Calculate(&r.opts.Plan, input)
+		return plan.Calculate(&r.opts.Plan, input)
+	}
+	untouched := calculate(nil)
+	keepRestored(undos, untouched, choice)
+	refuseUndeleted(undos, untouched, r.zones, choice)
+	for {
+		planned := calculate(undos)
 		// A name may have needed one that is now refused, so each refusal calls for another plan.
-		if refused := takePlan(undos, planned, advertised); !refused {
+		if refused := takePlan(undos, planned, advertised); !refused && !refuseUnexplained(undos) {
 			return planned
 		}
 	}
@@ -164,13 +233,59 @@ func (r *reconciler) planUndos(undos []*undo) plan.Plan {
 
 func (r *reconciler) keepPins(undos []*undo, planned plan.Plan) {
 	for _, zonePlan := range planned.Zones {
-		names := slices.Collect(maps.Keys(editsByName(undos, zonePlan.ID)))
-		if len(names) > 0 {
-			r.safety.edit(zonePlan.ID, func(h plan.History) plan.History { return h.WithPins(zonePlan.History, names) })
-			r.opts.Log.WithField("zoneID", zonePlan.ID).Warnf("%d name(s) were restored and pinned", len(names))
+		undoesFrom := map[endpoint.Name]time.Time{}
+		for _, u := range undos {
+			if u.Zone.ID == zonePlan.ID && len(u.edits) > 0 {
+				undoesFrom[u.Name] = u.UndoesFrom
+				r.refusedPins.change(func(refused *map[zoneName]string) { delete(*refused, u.at()) })
+			}
+		}
+		if len(undoesFrom) > 0 {
+			r.safety.edit(zonePlan.ID, func(h plan.History) plan.History { return h.WithPins(zonePlan.History, undoesFrom) })
+			r.opts.Log.WithField("zoneID", zonePlan.ID).Warnf("%d name(s) were restored and pinned", len(undoesFrom))
 		}
 	}
 	r.pinsTicket.Store(uint64(r.keeper.note()))
+}
+
+// settlePins returns a zone's plan without the pins of names that have become someone else's before they
+// were written. Such a pin would otherwise write its old records whenever the name is free again. The caller holds r.mu.
+func (r *reconciler) settlePins(z *zone, zonePlan plan.ZonePlan) plan.ZonePlan {
+	unwritten := zonePlan.History.UnwrittenPins()
+	if len(unwritten) == 0 || z.state == nil {
+		return zonePlan
+	}
+	changes := recordChanges(&zonePlan)
+	var written []endpoint.Name
+	refused := map[endpoint.Name]bool{}
+	for _, name := range unwritten {
+		verdicts := verdictsAt(zonePlan.Verdicts, name)
+		taken := slices.IndexFunc(verdicts, func(v endpoint.Verdict) bool {
+			return v.Outcome == endpoint.OwnedByOther || v.Outcome == endpoint.Unowned
+		})
+		switch {
+		// After a lost reply, a read may show our record before it shows the marker.
+		case taken >= 0 && !r.journal.mayHaveMade(z.ID, name, z.state):
+			refused[name] = true
+			r.noteRefusedPin(z, &verdicts[taken])
+		case len(changes[name]) == 0 && obstacleAt(verdicts, name) == nil:
+			written = append(written, name)
+		}
+	}
+	zonePlan.History = zonePlan.History.SettlePins(written, slices.Collect(maps.Keys(refused)))
+	zonePlan.Changes = slices.DeleteFunc(slices.Clone(zonePlan.Changes), func(c endpoint.Change) bool { return refused[c.Name] })
+	return zonePlan
+}
+
+func (r *reconciler) noteRefusedPin(z *zone, v *endpoint.Verdict) {
+	r.refusedPins.change(func(refused *map[zoneName]string) {
+		if *refused == nil {
+			*refused = map[zoneName]string{}
+		}
+		(*refused)[zoneName{z.ID, v.Name}] = refusalFor(v)
+	})
+	r.report.about(z.Zone, v.Name).Warnf("The restore is refused and its pin has ended: %s", v.Detail)
+	r.schedule.passNow()
 }
 
 // awaitRestored waits until the zones show the edits, and says of each name that is still waiting why it is.
@@ -195,7 +310,7 @@ func (r *reconciler) awaitRestored(ctx context.Context, names []RestoredName) {
 	}
 }
 
-// noteRestored marks the names that have been written, and reports whether all have.
+// noteRestored marks the names that have been written or refused, and reports whether all have.
 func (r *reconciler) noteRestored(names []RestoredName) bool {
 	r.records.RLock()
 	defer r.records.RUnlock()
@@ -204,6 +319,11 @@ func (r *reconciler) noteRestored(names []RestoredName) bool {
 	for i := range names {
 		n := &names[i]
 		if len(n.Records) == 0 || n.Written {
+			continue
+		}
+		r.refusedPins.change(func(refused *map[zoneName]string) { n.Refusal = (*refused)[zoneName{n.Zone.ID, n.Name}] })
+		if n.Refusal != "" {
+			*n = RestoredName{Name: n.Name, Zone: n.Zone, Refusal: n.Refusal}
 			continue
 		}
 		var edits []endpoint.Edit

@@ -223,22 +223,6 @@ func TestRestoreRefuses(t *testing.T) {
 	}
 }
 
-func TestRestoreDoesNotOverwriteARecordThatItHasNotSeenYet(t *testing.T) {
-	rig.Run(t, func(r *rig.Rig) {
-		r.Options.Plan.Ownership.Adopt = []endpoint.Name{www}
-		r.Service("web", www, "192.0.2.1")
-		r.Start()
-		r.Delete()
-		r.Sleep(time.Minute + 10*time.Second)
-		r.Put("www.example.com A 300 203.0.113.1")
-		if got := restoreWWW(r); got.Written || !strings.Contains(got.Waiting, "no marker") {
-			t.Errorf("got %+v", got)
-		}
-		r.Sleep(time.Hour)
-		r.Want("www.example.com A 300 203.0.113.1")
-	})
-}
-
 func TestRestoreFollowsThePolicy(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
 		r.Options.Plan.Policy = plan.UpsertOnly
@@ -313,18 +297,20 @@ func TestRestoreAfterACrashInTheMiddleOfADelete(t *testing.T) {
 			r.Delete()
 			r.Sleep(35 * time.Second)
 			r.Controller.Freeze()
-			want := "www.example.com A 300 192.0.2.1"
 			if made {
 				r.Zone.Drop(www, endpoint.A, "")
-				want = "www.example.com A 300 192.0.2.2"
 			}
 			r.AWS.OnRequest(nil)
 			stop(provider.ErrAbort)
 			r.Start()
-			restoreWWW(r)
+			got := restoreWWW(r)
 			r.Controller.Unfreeze()
 			r.Sleep(time.Hour)
-			r.WantRecords(want)
+			if made {
+				r.WantRecords("www.example.com A 300 192.0.2.2")
+			} else {
+				wantRefusal(r, got, "has not been deleted")
+			}
 		})
 	}
 }

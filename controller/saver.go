@@ -264,16 +264,23 @@ func (s *saver) saveJournal(ctx context.Context, reread bool) error {
 	if len(entries) == 0 && !reread {
 		return nil
 	}
-	dropped, err := state.Append(ctx, s.writable(), entries, time.Now())
+	if s.opts.DryRun {
+		return state.CheckJournal(ctx, s.store)
+	}
+	appended, err := state.Append(ctx, s.writable(), entries, time.Now())
 	if err != nil {
 		if lost := s.journal.trim(); lost > 0 {
 			s.opts.Log.Warnf("%d entries of the journal were dropped, because it has not been stored for too long", lost)
 		}
 		return err
 	}
-	if dropped {
+	if appended.Dropped {
 		s.opts.Log.Warnf("The journal is full at %d MiB, so its oldest entries were dropped before their time", state.JournalBytes>>20)
 	}
 	s.journal.noteStored(len(entries))
+	if s.journal.noteBegan(s.store, appended.Began) {
+		s.opts.Log.Warn("The journal was deleted or replaced, so history and restore do not know of the writes that it held")
+		return s.saveJournal(ctx, false)
+	}
 	return nil
 }

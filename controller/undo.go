@@ -13,8 +13,12 @@ import (
 	"github.com/zonekeel/zonekeel/plan"
 )
 
-// sameChangeWithin is how far apart the writes of one change to a name's several zones may be.
-const sameChangeWithin = time.Minute
+const (
+	// recentlyChanged is how far back a restore points out the changes that it leaves.
+	recentlyChanged = 10 * time.Minute
+	// sinceLayout is how such a note spells a time for --since.
+	sinceLayout = "2006-01-02T15:04:05.000Z07:00"
+)
 
 // undo is a [RestoredName] in the making.
 type undo struct {
@@ -23,6 +27,16 @@ type undo struct {
 	edits []endpoint.RecordChange
 	// named says that the request spells the name out, and does not only give a time.
 	named bool
+	// last is the newest of the entries that are undone.
+	last state.Entry
+}
+
+func (u *undo) at() zoneName { return zoneName{u.Zone.ID, u.Name} }
+
+// leave takes the name out of the restore. The refusal is empty if there is nothing to do.
+func (u *undo) leave(refusal string) {
+	u.RestoredName = RestoredName{Name: u.Name, Zone: u.Zone, Refusal: refusal}
+	u.edits = nil
 }
 
 type zoneName struct {
@@ -30,46 +44,107 @@ type zoneName struct {
 	name   endpoint.Name
 }
 
-// chooseUndos picks the entries that a restore undoes, and returns an undo for each of their names in each zone.
-func chooseUndos(request RestoreRequest, entries []state.Entry, zones map[string]*zone, safety map[string]zoneSafety) []*undo {
-	all := entries
-	entries = slices.DeleteFunc(slices.Clone(entries), func(e state.Entry) bool {
-		otherZone := len(request.ZoneIDs) > 0 && !slices.Contains(request.ZoneIDs, e.ZoneID)
-		return otherZone || !e.ChangesRecords()
-	})
-	entries = withoutUnmade(entries, zones)
-	if request.Since.IsZero() {
-		entries = lastChanges(entries)
-	}
+// undoChoice is a request, with what else decides which entries it undoes.
+type undoChoice struct {
+	RestoreRequest
+	// began is when the restore began to read its names again.
+	began time.Time
+	// quiet is for how long after a write the cluster is not looked at.
+	quiet time.Duration
+	// safety has the zones' pins.
+	safety *safety
+}
 
+func (c undoChoice) covers(zoneID string) bool {
+	return len(c.ZoneIDs) == 0 || slices.Contains(c.ZoneIDs, zoneID)
+}
+
+// undos picks the entries that the restore undoes, and returns an undo for each of their names in each zone.
+func (c undoChoice) undos(entries []state.Entry, zones map[string]*zone) []*undo {
+	changes := slices.DeleteFunc(slices.Clone(entries), func(e state.Entry) bool { return !c.covers(e.ZoneID) || !e.ChangesRecords() })
+	byName := map[endpoint.Name][]state.Entry{}
+	for _, e := range withoutUnmade(changes, zones) {
+		byName[e.Name] = append(byName[e.Name], e)
+	}
 	undos := map[zoneName]*undo{}
-	changed := map[endpoint.Name]bool{}
-	for _, e := range slices.Backward(entries) {
-		at := zoneName{e.ZoneID, e.Name}
-		if undos[at] == nil {
-			undos[at] = newUndo(e, zones[e.ZoneID])
-			undos[at].named = len(request.Names) > 0
-		}
-		changed[e.Name] = true
-		// To give the same command twice must not undo the restore.
-		isRestored := request.Since.IsZero() && e.Restore && slices.Contains(safety[e.ZoneID].history.Pinned(), e.Name)
-		if u := undos[at]; u.Refusal == "" && !isRestored {
-			u.edits = append(u.edits, e.Reversed()...)
-			u.Undoes++
-			u.UndoesFrom = e.At
+	for _, ofName := range byName {
+		for _, u := range c.undosOfName(ofName, zones) {
+			undos[u.at()] = u
 		}
 	}
-	if !request.Since.IsZero() {
-		retainAsBefore(undos, all)
+	if !c.Since.IsZero() {
+		retainAsBefore(undos, entries)
 	}
-	for _, name := range request.Names {
-		if !changed[name] {
+	for _, name := range c.Names {
+		if len(byName[name]) == 0 {
 			undos[zoneName{name: name}] = &undo{RestoredName: RestoredName{Name: name, Refusal: "the journal has no change of it to undo"}}
 		}
 	}
 	return slices.SortedFunc(maps.Values(undos), func(a, b *undo) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Zone.ID, b.Zone.ID))
 	})
+}
+
+// undosOfName returns an undo for each zone in which some of one name's entries are to be undone.
+func (c undoChoice) undosOfName(entries []state.Entry, zones map[string]*zone) []*undo {
+	var notes []string
+	if c.Since.IsZero() {
+		var earlier []state.Entry
+		earlier, entries = splitLastChange(c.withoutOwn(entries), c.quiet)
+		notes = c.notesOn(earlier)
+	}
+	byZone := map[string][]state.Entry{}
+	for _, e := range entries {
+		byZone[e.ZoneID] = append(byZone[e.ZoneID], e)
+	}
+	var undos []*undo
+	for zoneID, undone := range byZone {
+		u := newUndo(undone[0], zones[zoneID])
+		undos = append(undos, u)
+		if u.Refusal != "" {
+			continue
+		}
+		u.Undoes = countChanges(undone, c.quiet)
+		u.UndoesFrom = undone[0].At
+		u.Notes = notes
+		u.named = len(c.Names) > 0
+		u.last = undone[len(undone)-1]
+		for _, e := range slices.Backward(undone) {
+			u.edits = append(u.edits, e.Reversed()...)
+		}
+	}
+	return undos
+}
+
+// withoutOwn leaves out those of a name's entries that cannot be meant by its last change: the writes of
+// a pin that stands, and a repair that the restore's own read has set off. At least one entry is left.
+func (c undoChoice) withoutOwn(entries []state.Entry) []state.Entry {
+	others := slices.DeleteFunc(slices.Clone(entries), func(e state.Entry) bool {
+		reached, pinned := c.safety.history(e.ZoneID).RestoredTo(e.Name)
+		return pinned && e.UndoesFrom.Equal(reached)
+	})
+	if len(others) == 0 {
+		return entries
+	}
+	for others[len(others)-1].WantedAt.After(c.began) && isRepair(others) {
+		others = others[:len(others)-1]
+	}
+	return others
+}
+
+// notesOn points out the recent ones among a name's entries that are not undone.
+func (c undoChoice) notesOn(earlier []state.Entry) []string {
+	first := slices.IndexFunc(earlier, func(e state.Entry) bool { return c.began.Sub(e.At) <= recentlyChanged })
+	if first < 0 {
+		return nil
+	}
+	recent := earlier[first:]
+	note := fmt.Sprintf("This leaves %d earlier change(s) of the last ten minutes. To undo those too, add --since=%s",
+		countChanges(recent, c.quiet), recent[0].At.UTC().Format(sinceLayout))
+	if recent[0].Action == endpoint.Create {
+		return []string{note + " (the first is a create, so that deletes records)."}
+	}
+	return []string{note + " to the command."}
 }
 
 func newUndo(e state.Entry, z *zone) *undo {
@@ -106,25 +181,6 @@ func showsRemovals(records *endpoint.ZoneState, e *state.Entry) bool {
 	return slices.ContainsFunc(e.Records, func(r state.Record) bool { return r.New == nil && shows(records, []endpoint.Edit{r.Edit}) })
 }
 
-// lastChanges returns each name's last change. That is one entry for each zone that the change went to.
-func lastChanges(entries []state.Entry) []state.Entry {
-	var last []state.Entry
-	latest := map[endpoint.Name]time.Time{}
-	taken := map[zoneName]bool{}
-	for _, e := range slices.Backward(entries) {
-		if latest[e.Name].IsZero() {
-			latest[e.Name] = e.At
-		}
-		at := zoneName{e.ZoneID, e.Name}
-		if !taken[at] && latest[e.Name].Sub(e.At) <= sameChangeWithin {
-			last = append(last, e)
-		}
-		taken[at] = true
-	}
-	slices.Reverse(last)
-	return last
-}
-
 func editsByName(undos []*undo, zoneID string) map[endpoint.Name][]endpoint.RecordChange {
 	edits := map[endpoint.Name][]endpoint.RecordChange{}
 	for _, u := range undos {
@@ -135,29 +191,37 @@ func editsByName(undos []*undo, zoneID string) map[endpoint.Name][]endpoint.Reco
 	return edits
 }
 
+// recordChanges returns, by name, the edits of a zone's plan that change a record.
+func recordChanges(z *plan.ZonePlan) map[endpoint.Name][]endpoint.RecordChange {
+	changes := map[endpoint.Name][]endpoint.RecordChange{}
+	for _, change := range z.Changes {
+		for _, rc := range change.Records {
+			if rc.Action() != endpoint.Mark {
+				changes[change.Name] = append(changes[change.Name], rc)
+			}
+		}
+	}
+	return changes
+}
+
 // takePlan enters what a plan makes of each undo. It reports whether it has taken any out of the restore.
 func takePlan(undos []*undo, planned plan.Plan, advertised map[string]bool) bool {
 	zones := map[string]*plan.ZonePlan{}
-	changes := map[zoneName][]endpoint.RecordChange{}
+	changes := map[string]map[endpoint.Name][]endpoint.RecordChange{}
 	for i := range planned.Zones {
 		z := &planned.Zones[i]
 		zones[z.ID] = z
-		for _, change := range z.Changes {
-			changes[zoneName{z.ID, change.Name}] = slices.DeleteFunc(slices.Clone(change.Records), func(rc endpoint.RecordChange) bool {
-				return rc.Action() == endpoint.Mark
-			})
-		}
+		changes[z.ID] = recordChanges(z)
 	}
 	takenOut := false
 	for _, u := range undos {
 		if len(u.edits) == 0 {
 			continue
 		}
-		u.Records = nil
-		u.Warnings = nil
-		u.Refusal = refusalOf(zones[u.Zone.ID], u.Name)
-		if u.Refusal == "" {
-			u.take(changes[zoneName{u.Zone.ID, u.Name}], zones[u.Zone.ID], advertised)
+		if refusal := refusalOf(zones[u.Zone.ID], u.Name); refusal != "" {
+			u.leave(refusal)
+		} else {
+			u.take(changes[u.Zone.ID][u.Name], zones[u.Zone.ID], advertised)
 		}
 		if len(u.Records) == 0 {
 			u.edits = nil
@@ -172,12 +236,12 @@ func (u *undo) take(records []endpoint.RecordChange, z *plan.ZonePlan, advertise
 	pinned, _ := z.PinnedClaims(u.Name)
 	lost := retainedDeletes(records, pinned)
 	if len(lost) > 0 && !u.named {
-		u.Refusal = fmt.Sprintf("that would delete %s, which zonekeel.io/retain keeps; to restore it all the same, "+
-			"give the command the name %s", recordset.Describe(lost[0]), u.Name)
+		u.leave(fmt.Sprintf("that would delete %s, which zonekeel.io/retain keeps; to restore it all the same, "+
+			"give the command the name %s", recordset.Describe(lost[0]), u.Name))
 		return
 	}
 	u.Records = records
-	u.Warnings = unadvertised(records, advertised)
+	u.Warnings = slices.Concat(silenced(u.Name, records, pinned), unadvertised(records, advertised))
 	for _, set := range lost {
 		u.Warnings = append(u.Warnings, fmt.Sprintf("This deletes %s, although zonekeel.io/retain keeps it.", recordset.Describe(set)))
 	}
@@ -188,56 +252,29 @@ func refusalOf(z *plan.ZonePlan, name endpoint.Name) string {
 		return "the domain filters leave the name out, or a zone that may hold its marker has not been read"
 	}
 	if v := obstacleAt(z.Verdicts, name); v != nil {
-		return fmt.Sprintf("%s: %s", v.Outcome, v.Detail)
+		return refusalFor(v)
 	}
 	return ""
 }
 
+func refusalFor(v *endpoint.Verdict) string { return fmt.Sprintf("%s: %s", v.Outcome, v.Detail) }
+
 // obstacleAt returns the verdict that keeps a pinned name from its records, or nil. The verdicts are those of one zone.
 func obstacleAt(verdicts []endpoint.Verdict, name endpoint.Name) *endpoint.Verdict {
-	first, _ := slices.BinarySearchFunc(verdicts, name, func(v endpoint.Verdict, name endpoint.Name) int { return cmp.Compare(v.Name, name) })
-	for i := first; i < len(verdicts) && verdicts[i].Name == name; i++ {
-		if v := &verdicts[i]; !v.Queued && v.Outcome != endpoint.Pinned && v.Outcome != endpoint.Deleted {
-			return v
+	for _, v := range verdictsAt(verdicts, name) {
+		if !v.Queued && v.Outcome != endpoint.Pinned && v.Outcome != endpoint.Deleted {
+			return &v
 		}
 	}
 	return nil
 }
 
-// advertisedTargets returns the addresses and host names at which some object asks for a name to point.
-func advertisedTargets(claims []*endpoint.Endpoint) map[string]bool {
-	advertised := map[string]bool{}
-	for _, e := range claims {
-		if !e.Type.IsAddress() {
-			continue
-		}
-		advertised[string(e.Name)] = true
-		for _, target := range e.Targets {
-			advertised[endpoint.Meaning(e.Type, target)] = true
-		}
+// verdictsAt returns those of one zone's sorted verdicts that are on a name.
+func verdictsAt(verdicts []endpoint.Verdict, name endpoint.Name) []endpoint.Verdict {
+	first, _ := slices.BinarySearchFunc(verdicts, name, func(v endpoint.Verdict, name endpoint.Name) int { return cmp.Compare(v.Name, name) })
+	end := first
+	for end < len(verdicts) && verdicts[end].Name == name {
+		end++
 	}
-	return advertised
-}
-
-func unadvertised(records []endpoint.RecordChange, advertised map[string]bool) []string {
-	var targets []string
-	for _, rc := range records {
-		if rc.New == nil || !rc.New.Type.IsAddress() {
-			continue
-		}
-		if rc.New.Alias != nil {
-			targets = append(targets, string(rc.New.Alias.Target))
-		}
-		for _, value := range rc.New.Values {
-			targets = append(targets, endpoint.Meaning(rc.New.Type, value))
-		}
-	}
-	slices.Sort(targets)
-	var warnings []string
-	for _, target := range slices.Compact(targets) {
-		if !advertised[target] {
-			warnings = append(warnings, fmt.Sprintf("No object advertises %s any more, so it may be gone, or be someone else's by now.", target))
-		}
-	}
-	return warnings
+	return verdicts[first:end]
 }

@@ -20,7 +20,7 @@ func (r *reconciler) startWrite(ctx context.Context, p *openPass, z *zone) {
 	facts := r.factsFor(z, p.desired)
 	changes := z.changes
 	recheck := &recheck{reconciler: r, zoneID: z.ID, plannedAt: p.desired.at, sawProofAt: p.desired.at}
-	journalled := &journalled{reconciler: r, zone: z.Zone, pinned: z.plan.History.Pinned()}
+	journalled := &journalled{reconciler: r, zone: z.Zone, causes: newCauses(z, p, facts.Zones)}
 	journalled.patience, journalled.giveUp = context.WithCancel(ctx)
 	z.stopWaiting = journalled.giveUp
 	r.workers.Go(func() {

@@ -3,6 +3,7 @@ package plan
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/internal/ownership"
@@ -60,14 +61,73 @@ func (z *ZonePlan) PinnedClaims(name endpoint.Name) ([]*endpoint.Endpoint, bool)
 	return pin.Claims(z.ID, p), true
 }
 
-// WithPins returns a history that has the pins which another has for the names.
-func (h History) WithPins(from History, names []endpoint.Name) History {
+// WithPins returns a history that has the pins which another has for some names, as pins that are still
+// to be written. undoesFrom has the names, each with the time of the earliest write that its pin undoes.
+func (h History) WithPins(from History, undoesFrom map[endpoint.Name]time.Time) History {
 	pins := union(h.zone.Pins, nil)
-	for _, name := range names {
+	for name, at := range undoesFrom {
 		if p := from.zone.Pins[name]; p != nil {
-			pins[name] = p
+			added := *p
+			added.UndoesFrom = at
+			added.Unwritten = true
+			pins[name] = &added
 		}
 	}
 	h.zone.Pins = pins
 	return h
+}
+
+// RestoredTo returns the time of the earliest write that a name's pin undoes, and false if the name is not pinned.
+func (h History) RestoredTo(name endpoint.Name) (time.Time, bool) {
+	p := h.zone.Pins[name]
+	if p == nil {
+		return time.Time{}, false
+	}
+	if p.UndoesFrom.IsZero() {
+		return p.At, true
+	}
+	return p.UndoesFrom, true
+}
+
+// UnwrittenPins returns, sorted, the names from [History.WithPins] that [History.SettlePins] has not been given yet.
+func (h History) UnwrittenPins() []endpoint.Name {
+	var names []endpoint.Name
+	for name, p := range h.zone.Pins {
+		if p.Unwritten {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// SettlePins returns a history in which some pins count as written, and others have ended.
+func (h History) SettlePins(written, ended []endpoint.Name) History {
+	pins := union(h.zone.Pins, nil)
+	for _, name := range written {
+		if p := pins[name]; p != nil {
+			settled := *p
+			settled.Unwritten = false
+			pins[name] = &settled
+		}
+	}
+	for _, name := range ended {
+		delete(pins, name)
+	}
+	h.zone.Pins = pins
+	return h
+}
+
+// Leaving reports whether a record set stays only until its removal is allowed, and since when it has
+// waited for that. The time is zero if no delay runs, as for a retained record.
+func (h History) Leaving(set *endpoint.RecordSet) (time.Time, bool) {
+	key := history.Key{Name: set.Name, SetIdentifier: set.Routing.ID(), Type: set.Type}
+	if since, unclaimed := h.zone.Unclaimed[key]; unclaimed {
+		return since, true
+	}
+	if since, surplus := h.zone.Surplus[key]; surplus {
+		return since, true
+	}
+	_, retained := h.zone.Retained[key]
+	return time.Time{}, retained
 }

@@ -23,7 +23,7 @@ func historyCommand(app *kingpin.Application) command {
 	var h historian
 	cmd.Arg("name", "Only these DNS names.").StringsVar(&h.names)
 	cmd.Flag("since", "Only the writes since then: "+sinceHelp).PlaceHolder("WHEN").StringVar(&h.since)
-	cmd.Flag("object", "Only the writes for this object, or of records that it held.").
+	cmd.Flag("object", "Only the writes of names that this object claimed then, or of records that it held.").
 		PlaceHolder("KIND/NAMESPACE/NAME").StringVar(&h.object)
 	cmd.Flag("limit", fmt.Sprintf("Show only so many of the newest writes, up to %d.", control.MostEntries)).
 		PlaceHolder("N").Default("1000").IntVar(&h.limit)

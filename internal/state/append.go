@@ -23,23 +23,37 @@ const (
 	JournalBytes = (archives + 1) * segmentBytes
 )
 
-// Append adds entries to the journal, all or none. With none, it only checks that the journal can
-// be read. It reports whether entries younger than [JournalAge] were dropped to make room.
+// Appended is what [Append] has found.
+type Appended struct {
+	// Began is when the journal was started. It changes only if the journal is deleted or replaced.
+	Began time.Time
+	// Dropped says that entries younger than [JournalAge] were dropped to make room.
+	Dropped bool
+}
+
+// Append adds entries to the journal, all or none. It starts the journal if there is none, even with no entries.
 //
 // After an error the entries may have been stored all the same. They can be given again, because
 // [ReadJournal] leaves out repeats.
-func Append(ctx context.Context, store Store, entries []Entry, now time.Time) (dropped bool, err error) {
+func Append(ctx context.Context, store Store, entries []Entry, now time.Time) (Appended, error) {
 	chunks, err := encode(entries)
 	if err != nil {
-		return false, err
+		return Appended{}, err
 	}
+	var appended Appended
 	for range conflictTries {
-		dropped, err = appendChunks(ctx, store, chunks, now)
+		appended, err = appendChunks(ctx, store, chunks, now)
 		if !errors.Is(err, ErrConflict) {
 			break
 		}
 	}
-	return dropped, err
+	return appended, err
+}
+
+// CheckJournal returns an error if the journal cannot be read. It writes nothing.
+func CheckJournal(ctx context.Context, store Store) error {
+	_, err := get(ctx, store, journalName)
+	return err
 }
 
 // chunk is some entries, as one gzip stream.
@@ -66,10 +80,10 @@ func encode(entries []Entry) ([]chunk, error) {
 	return chunks, nil
 }
 
-func appendChunks(ctx context.Context, store Store, chunks []chunk, now time.Time) (bool, error) {
+func appendChunks(ctx context.Context, store Store, chunks []chunk, now time.Time) (Appended, error) {
 	newest, err := get(ctx, store, journalName)
-	if err != nil || len(chunks) == 0 {
-		return false, err
+	if err != nil || len(chunks) == 0 && !newest.Began.IsZero() {
+		return Appended{Began: newest.Began}, err
 	}
 	if newest.Began.IsZero() {
 		newest.Began = now.UTC()
@@ -79,12 +93,12 @@ func appendChunks(ctx context.Context, store Store, chunks []chunk, now time.Tim
 		var full bool
 		newest, full, err = makeRoom(newest, c)
 		if err != nil {
-			return false, damaged(store, journalName, err)
+			return Appended{}, damaged(store, journalName, err)
 		}
 		if full {
 			dropped = dropped || replacesRecent(ctx, store, newest, now)
 			if err := replace(ctx, store, archiveName(newest.Sequence), newest); err != nil {
-				return false, err
+				return Appended{}, err
 			}
 			newest = document{header: header{Began: newest.Began, Sequence: newest.Sequence + 1}, revision: newest.revision}
 		}
@@ -92,7 +106,7 @@ func appendChunks(ctx context.Context, store Store, chunks []chunk, now time.Tim
 		newest.PlainBytes += c.plainBytes
 	}
 	_, err = put(ctx, store, journalName, newest)
-	return dropped, err
+	return Appended{Began: newest.Began, Dropped: dropped}, err
 }
 
 // makeRoom returns the document with room for a chunk, or reports that it is full. Small chunks

@@ -24,6 +24,14 @@ type Entry struct {
 	ChangeID string `json:"changeId,omitempty"`
 	// Restore says that zonekeel restore asked for the write.
 	Restore bool `json:"restore,omitempty"`
+	// UndoesFrom is the time of the earliest write that the restore has undone.
+	UndoesFrom time.Time `json:"undoesFrom,omitzero"`
+	// WantedAt is when the write was planned or, if it only removes records, when they began to wait for that.
+	WantedAt time.Time `json:"wantedAt,omitzero"`
+	// Claims is a digest of all that the objects asked of the name then, in any zone.
+	Claims string `json:"claims,omitempty"`
+	// Claimants are objects that asked for the name, or had just stopped, and that Records do not name.
+	Claimants []string `json:"claimants,omitempty"`
 }
 
 // Status says how much is known of an entry's write.
@@ -40,6 +48,8 @@ const (
 	Unsent Status = "unsent"
 	// Gap stands for entries that were dropped, because they could not be stored for too long.
 	Gap Status = "gap"
+	// Lost stands for the entries that went when the journal was deleted or replaced.
+	Lost Status = "lost"
 )
 
 // Record is the edit of one record set.
@@ -82,9 +92,12 @@ func NewEntry(zone endpoint.Zone, write *endpoint.Write) Entry {
 // ChangesRecords reports whether the write did more than edit markers.
 func (e *Entry) ChangesRecords() bool { return e.Action != endpoint.Mark }
 
-// Concerns reports whether the object was behind one of the edits, or held one of the old records.
+// Concerns reports whether the object was behind one of the edits, held one of the old records, or claimed the name.
 // Case does not count, because some kinds have capitals in their markers and others do not.
 func (e *Entry) Concerns(object string) bool {
+	if slices.ContainsFunc(e.Claimants, func(claimant string) bool { return strings.EqualFold(claimant, object) }) {
+		return true
+	}
 	return slices.ContainsFunc(e.Records, func(r Record) bool {
 		wasHolder := r.OldMarker != nil && strings.EqualFold(r.OldMarker.Holder, object)
 		return wasHolder || strings.EqualFold(r.Object, object)

@@ -77,7 +77,7 @@ func TestJournalDropsItsOldestEntriesAndSaysSo(t *testing.T) {
 	const total = 700
 	firstDrop := 0
 	for i := 0; i < total; i += 10 {
-		if must(Append(t.Context(), store, bulky(i, 10), start)) && firstDrop == 0 {
+		if must(Append(t.Context(), store, bulky(i, 10), start)).Dropped && firstDrop == 0 {
 			firstDrop = i
 		}
 	}
@@ -103,7 +103,7 @@ func TestJournalDropsItsOldestEntriesAndSaysSo(t *testing.T) {
 	if recent := must(ReadJournal(t.Context(), store, nil, Query{Since: got.Entries[1].At}, start)); recent.Gaps != nil {
 		t.Errorf("a query that does not reach the dropped entries has the gaps %q", recent.Gaps)
 	}
-	if must(Append(t.Context(), store, bulky(total, 40), start.Add(2*JournalAge))) {
+	if must(Append(t.Context(), store, bulky(total, 40), start.Add(2*JournalAge))).Dropped {
 		t.Error("to overwrite entries that are too old counts as dropping them")
 	}
 }

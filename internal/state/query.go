@@ -32,7 +32,7 @@ func (q *Query) matches(e *Entry) bool {
 type Excerpt struct {
 	// Entries are in the order in which they were made.
 	Entries []Entry `json:"entries"`
-	// Began is when the journal got its first entry, or the zero time if it has none.
+	// Began is when the journal was started, or the zero time if there is none.
 	Began time.Time `json:"began,omitzero"`
 	// Truncated says that there are older entries than the limit allows.
 	Truncated bool `json:"truncated,omitempty"`
@@ -64,6 +64,19 @@ func ReadJournal(ctx context.Context, store Store, unstored []Entry, q Query, no
 	}
 	slices.Reverse(r.excerpt.Entries)
 	return r.excerpt, nil
+}
+
+// Beginning says in a sentence that the journal does not reach back to a time, or returns "" if it does.
+// The zero time stands for as far back as entries are kept.
+func (e Excerpt) Beginning(since, now time.Time) string {
+	switch {
+	case e.Began.IsZero():
+		return "The journal has been deleted or was never started, so any earlier writes are missing from the history."
+	case since.Before(e.Began) && now.Sub(e.Began) < JournalAge:
+		return "The history began at " + e.Began.UTC().Format(time.RFC3339) + ", and has no write from before then."
+	default:
+		return ""
+	}
 }
 
 // EntriesWith returns the entries that the excerpt would have if later ones had been appended. q is its query.
@@ -166,6 +179,10 @@ func (r *reader) take(e Entry) {
 	}
 	if e.Status == Gap {
 		r.noteGap("Some entries up to %s were dropped, because the journal could not be stored for too long.", e.At)
+		return
+	}
+	if e.Status == Lost {
+		r.noteGap("Entries before %s are missing, because the journal was deleted or replaced.", e.At)
 		return
 	}
 	if !r.matches(&e) || r.isRepeat(e) || r.settle(e) {

@@ -65,9 +65,8 @@ func NewHistory(found state.Excerpt, q state.Query, inMemory bool) *History {
 		h.Notes = append(h.Notes, "This history is only in the controller's memory, so it began with that process and ends with it. "+
 			"zonekeel doctor says how to store it.")
 	}
-	asksForEarlier := q.Since.Before(found.Began) && (!q.Since.IsZero() || len(h.Entries) == 0)
-	if asksForEarlier && !h.Truncated {
-		h.Notes = append(h.Notes, "The history began at "+formatTime(found.Began)+".")
+	if beginning := found.Beginning(q.Since, time.Now()); beginning != "" && !h.Truncated {
+		h.Notes = append(h.Notes, beginning)
 	}
 	return h
 }

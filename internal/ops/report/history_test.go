@@ -43,6 +43,10 @@ func TestHistory(t *testing.T) {
 		wantParts(t, textOf(r, history(state.Query{Limit: 1}).WriteText), "There are older writes than these 1")
 		wantParts(t, textOf(r, history(state.Query{Object: "service/default/other"}).WriteText), "no such write", "The history began at")
 
+		gone := report.NewHistory(state.Excerpt{}, state.Query{}, false)
+		wantParts(t, textOf(r, gone.WriteText), "no such write", "The journal has been deleted")
+
+		all.Notes[0] = "text"
 		for i := range all.Entries {
 			all.Entries[i].ChangeID = "text"
 			all.Entries[i].Time = all.Entries[i].Time.Truncate(time.Minute)
@@ -63,6 +67,9 @@ func TestRestore(t *testing.T) {
 		planned := restore(false)
 		wantParts(t, textOf(r, planned.WriteText), "undoing 1 change", "- 300 192.0.2.2\n      + 300 192.0.2.1",
 			"Warning: No object advertises 192.0.2.1", "! Refused: the journal has no change", "Plan: 1 name to restore; 1 refused.\n")
+		wantParts(t, textOf(r, planned.WriteText), "Note: This leaves 1 earlier change", "Note: The history began at")
+		planned.Notes[0] = "text"
+		planned.Names[1].Notes[0] = "text"
 		planned.Names[0].Detail = "text"
 		planned.Names[1].Warnings[0] = "text"
 		planned.Names[1].UndoesFrom = planned.Names[1].UndoesFrom.Truncate(time.Minute)

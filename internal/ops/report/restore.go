@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,6 +18,7 @@ type Restore struct {
 	Names   []RestoredName `json:"names"`
 	// Gaps say where the history lacks entries, so that changes may stay that were to be undone.
 	Gaps    []string       `json:"gaps"`
+	Notes   []string       `json:"notes"`
 	Errors  []string       `json:"errors"`
 	Summary RestoreSummary `json:"summary"`
 }
@@ -34,6 +36,8 @@ type RestoredName struct {
 	UndoesFrom time.Time `json:"undoesFrom,omitzero"`
 	Edits      []Edit    `json:"edits"`
 	Warnings   []string  `json:"warnings"`
+	// Notes say which changes are not undone.
+	Notes []string `json:"notes"`
 }
 
 // RestoreResult says what has become of a name.
@@ -63,6 +67,7 @@ func NewRestore(restoration *controller.Restoration, applied bool) *Restore {
 		Frozen:  restoration.Frozen,
 		Names:   []RestoredName{},
 		Gaps:    append([]string{}, restoration.Gaps...),
+		Notes:   append([]string{}, restoration.Notes...),
 		Errors:  []string{},
 	}
 	counters := map[RestoreResult]*int{
@@ -87,6 +92,7 @@ func newRestoredName(n *controller.RestoredName, applied bool) RestoredName {
 		UndoesFrom: n.UndoesFrom,
 		Edits:      []Edit{},
 		Warnings:   append([]string{}, n.Warnings...),
+		Notes:      append([]string{}, n.Notes...),
 	}
 	if n.Zone.ID != "" {
 		name.Zone = new(NewZone(n.Zone))
@@ -129,7 +135,7 @@ func (n *RestoredName) print(p *Printer) {
 	if n.Zone != nil {
 		heading += " in " + n.Zone.String()
 	}
-	if len(n.Edits) > 0 {
+	if len(n.Edits) > 0 && n.Undoes > 0 {
 		heading += ", undoing " + Count(n.Undoes, "change") + " from " + formatTime(n.UndoesFrom)
 	}
 	p.Heading(heading)
@@ -143,12 +149,15 @@ func (n *RestoredName) print(p *Printer) {
 	case waiting:
 		p.Linef(Yellow, "  ! Not written yet: %s", n.Detail)
 	case unchanged:
-		p.Linef(Plain, "  It is as it is to be already.")
+		p.Linef(Plain, "  It stays as it is.")
+	}
+	for _, note := range n.Notes {
+		p.Linef(Plain, "  Note: %s", note)
 	}
 }
 
 func (r *Restore) notes() []string {
-	var notes []string
+	notes := slices.Clone(r.Notes)
 	s := r.Summary
 	if s.Planned+s.Restored+s.Waiting > 0 {
 		notes = append(notes, "A restored name is pinned until an object's claim on it changes, or until zonekeel release NAME.")

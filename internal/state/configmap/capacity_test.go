@@ -94,9 +94,9 @@ func fullJournal(p *place) {
 			entries = append(entries, entry)
 			written = append(written, set.Name)
 		}
-		var err error
-		dropped, err = state.Append(p.Context(), p.store, entries, now)
+		appended, err := state.Append(p.Context(), p.store, entries, now)
 		p.must(err)
+		dropped = appended.Dropped
 		if len(written) > 100_000 {
 			p.Fatal("the journal never says that it is full")
 		}

@@ -103,6 +103,8 @@ func (r *restore) takeName(at place, answer controller.RestoredName) {
 	case answer.Refusal != "":
 		c.tally["restores refused"]++
 	case len(pasts) == 0:
+	case answer.Undoes == 0 && r.followsARestore(at):
+		return // It takes the name no further back, and any edits are those of the earlier pin.
 	case r.leadsTo(p, pasts):
 		c.tally["restores compared"]++
 	default:
@@ -113,6 +115,17 @@ func (r *restore) takeName(at place, answer controller.RestoredName) {
 		c.pins = append(c.pins, p)
 		c.guard().released[at.name] = r.began // To undo a create does not count towards the guard.
 	}
+}
+
+// followsARestore reports whether an earlier restore may have taken the name back as far as this one would.
+func (r *restore) followsARestore(at place) bool {
+	c := r.to.cluster
+	return slices.ContainsFunc(c.pins, func(p *pin) bool {
+		undoesMore := func(b *batch) bool {
+			return b.answered && b.changesRecordsAt(at) && !b.at.Before(r.Since) && b.answeredAt.Before(p.Since) && r.isSureOf(b)
+		}
+		return p.place == at && (r.Since.IsZero() || !slices.ContainsFunc(c.batches, undoesMore))
+	})
 }
 
 // pastsOf returns what the name may have to hold after the restore. There is more than one answer if
@@ -126,6 +139,9 @@ func (r *restore) pastsOf(at place) (pasts [][]*endpoint.RecordSet) {
 			if b.answered && b.answeredAt.Before(r.began) {
 				first = i
 			}
+		}
+		for first > 0 && changes[first].mayComplete(changes[first-1], at) {
+			first--
 		}
 	}
 	if first < 0 || c.lastForeignEdit[at].After(c.began) || slices.ContainsFunc(changes, func(b *batch) bool { return !r.isSureOf(b) }) {
@@ -148,6 +164,12 @@ func (r *restore) pastsOf(at place) (pasts [][]*endpoint.RecordSet) {
 func (r *restore) isSureOf(b *batch) bool {
 	straddles := b.at.Before(r.Since) && !b.answeredAt.Before(r.Since)
 	return b.answered && !straddles && (b.process == r.to || b.hasStored(b.answeredAt))
+}
+
+// mayComplete reports whether one change may have led to both batches: if they came at once, or the later only removes.
+func (b *batch) mayComplete(earlier *batch, at place) bool {
+	isNew := func(r *endpoint.RecordSet) bool { return !hasSet(b.before.zone(at.zone).named[at.name], r) }
+	return b.at.Sub(earlier.at) <= 2*time.Second || !slices.ContainsFunc(b.after.zone(at.zone).named[at.name], isNew)
 }
 
 func (b *batch) changesRecordsAt(at place) bool {

@@ -12,6 +12,10 @@ type Pins map[endpoint.Name]*Pin
 // Pin is what a restored name is to hold, whatever its claims ask for. It is never modified.
 type Pin struct {
 	At time.Time `json:"at"`
+	// UndoesFrom is the time of the earliest write that it undoes.
+	UndoesFrom time.Time `json:"undoesFrom,omitzero"`
+	// Unwritten says that no plan has found its records in the zone yet.
+	Unwritten bool `json:"unwritten,omitempty"`
 	// Records are all of our records at the name. There are none if its creation was undone.
 	Records []PinnedRecord `json:"records,omitempty"`
 	// Claims are those that the name had when it was restored. The pin ends when they change.

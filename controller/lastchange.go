@@ -1,0 +1,118 @@
+package controller
+
+import (
+	"slices"
+	"time"
+
+	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/recordset"
+	"github.com/zonekeel/zonekeel/internal/state"
+)
+
+// One change in the cluster can lead to several writes of a name: one in each of its zones, and a
+// removal that has waited for its proof or its delay. This file finds the entries that belong together.
+
+const (
+	// together is how far apart the parts of one change may become wanted, as when one command deletes two objects.
+	together = time.Second
+	// longestLag is how long one zone may be behind another in following the same claims.
+	longestLag = time.Minute
+)
+
+// splitLastChange divides the entries of one name, of which there is at least one, into the earlier
+// ones and those of its last change. quiet is for how long after a write the cluster is not looked at.
+func splitLastChange(entries []state.Entry, quiet time.Duration) (earlier, last []state.Entry) {
+	newest := &entries[len(entries)-1]
+	last = []state.Entry{*newest}
+	// ended has the zones in which a write of another change has been met.
+	ended := map[string]bool{}
+	mayLag := !isRepair(entries)
+	for _, e := range slices.Backward(entries[:len(entries)-1]) {
+		next := &last[len(last)-1]
+		belongs := wantedTogether(&e, next, quiet) || mayLag && len(ended) == 0 && lagsBehind(next, &e)
+		if belongs && e.Restore == newest.Restore && !ended[e.ZoneID] {
+			last = append(last, e)
+		} else {
+			earlier = append(earlier, e)
+			ended[e.ZoneID] = true
+		}
+	}
+	slices.Reverse(earlier)
+	slices.Reverse(last)
+	return earlier, last
+}
+
+// countChanges returns how many changes the entries of one name stand for.
+func countChanges(entries []state.Entry, quiet time.Duration) int {
+	n := 0
+	for ; len(entries) > 0; n++ {
+		// Only neighbours can belong together, and a busy name may have thousands of entries.
+		const neighbours = 50
+		from := max(len(entries)-neighbours, 0)
+		_, last := splitLastChange(entries[from:], quiet)
+		entries = entries[:len(entries)-len(last)]
+	}
+	return n
+}
+
+// wantedTogether reports whether two writes became wanted at the same moment, and for the same reason.
+func wantedTogether(earlier, later *state.Entry, quiet time.Duration) bool {
+	apart := wantedAt(later).Sub(wantedAt(earlier))
+	switch {
+	case sameClaims(earlier, later) && apart.Abs() <= together:
+		return true
+	case !takesAway(earlier) || !takesAway(later):
+		return false
+	case earlier.Action == endpoint.Delete:
+		return apart.Abs() <= together
+	default:
+		// A pool shrinks as soon as its first member goes, and that write keeps the next one from being seen.
+		return apart >= -together && apart <= max(together, quiet+together/2)
+	}
+}
+
+// lagsBehind reports whether the later write only catches up with the claims that led to the earlier one.
+func lagsBehind(later, earlier *state.Entry) bool {
+	apart := wantedAt(later).Sub(wantedAt(earlier))
+	return sameClaims(earlier, later) && earlier.Action != endpoint.Delete && apart >= 0 && apart <= longestLag
+}
+
+// isRepair reports whether the last entry writes a record again for the same claims, as after an edit by hand.
+func isRepair(entries []state.Entry) bool {
+	last := &entries[len(entries)-1]
+	for _, e := range slices.Backward(entries[:len(entries)-1]) {
+		if e.ZoneID == last.ZoneID {
+			editsSame := slices.ContainsFunc(last.Records, func(r state.Record) bool { return editsKey(&e, r.Set()) })
+			return editsSame && sameClaims(&e, last) && e.Restore == last.Restore
+		}
+	}
+	return false
+}
+
+func editsKey(e *state.Entry, set *endpoint.RecordSet) bool {
+	return slices.ContainsFunc(e.Records, func(r state.Record) bool { return r.Set().SameKey(set) })
+}
+
+func sameClaims(a, b *state.Entry) bool { return a.Claims != "" && a.Claims == b.Claims }
+
+func wantedAt(e *state.Entry) time.Time {
+	if e.WantedAt.IsZero() {
+		return e.At
+	}
+	return e.WantedAt
+}
+
+// takesAway reports whether a write only removed record sets, or values from them.
+func takesAway(e *state.Entry) bool {
+	return !slices.ContainsFunc(e.Records, func(r state.Record) bool {
+		if r.New == nil || r.New.Equal(r.Old) {
+			return false
+		}
+		if r.Old == nil {
+			return true
+		}
+		had := recordset.Targets(r.Old)
+		has := recordset.Targets(r.New)
+		return len(has) >= len(had) || slices.ContainsFunc(has, func(target string) bool { return !slices.Contains(had, target) })
+	})
+}

@@ -1,0 +1,239 @@
+package controller
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/recordset"
+	"github.com/zonekeel/zonekeel/internal/state"
+	"github.com/zonekeel/zonekeel/plan"
+)
+
+// This file has the reasons for which a restore leaves a name alone, or warns, although a plan would allow it.
+
+const lacksChange = "the journal lacks a change, as after a crash or an edit by hand"
+
+// keepRestored takes out each name that an earlier restore has taken back as far already. To give the
+// same command again must not undo the restore. untouched is a plan without this one.
+func keepRestored(undos []*undo, untouched plan.Plan, choice undoChoice) {
+	for i := range untouched.Zones {
+		z := &untouched.Zones[i]
+		changes := recordChanges(z)
+		for _, u := range undos {
+			if u.Zone.ID != z.ID || len(u.edits) == 0 {
+				continue
+			}
+			reached, pinned := z.History.RestoredTo(u.Name)
+			// A pin ends by itself if it leaves nothing, or once the objects are corrected.
+			if !pinned && !choice.Since.IsZero() {
+				reached = u.last.UndoesFrom
+			}
+			if reached.IsZero() || u.UndoesFrom.Before(reached) {
+				continue
+			}
+			u.leave("")
+			u.Notes = []string{fmt.Sprintf("A restore has taken it back to before %s already, and another can only go further back.",
+				reached.UTC().Format(time.RFC3339))}
+			if pinned {
+				u.Records = changes[u.Name] // That restore may still wait for its write.
+			}
+		}
+	}
+}
+
+// refuseUndeleted refuses the names whose deletes are still to come. The journal has no entry of such a
+// delete, so whoever tries to undo it would undo the change before it, which may be the create.
+func refuseUndeleted(undos []*undo, untouched plan.Plan, zones map[string]*zone, choice undoChoice) {
+	for i := range untouched.Zones {
+		z := &untouched.Zones[i]
+		if !choice.covers(z.ID) {
+			continue
+		}
+		waitsForPerson := map[endpoint.Name]bool{}
+		for _, name := range slices.Concat(z.History.Held(), z.History.Retained()) {
+			waitsForPerson[name] = true
+		}
+		for _, u := range undos {
+			hasNoChange := u.Zone.ID == ""
+			// A restore by time also undoes a create whose delete only waits out its delay.
+			applies := hasNoChange || len(u.edits) > 0 && (choice.Since.IsZero() || waitsForPerson[u.Name])
+			if !applies {
+				continue
+			}
+			if v := awaitedDelete(u, z, zones[z.ID].at(u.Name).Sets, choice); v != nil {
+				u.leave(undeletedRefusal(v))
+			}
+		}
+	}
+}
+
+// awaitedDelete returns the verdict on a delete that is to come in the zone, and that the undo may be meant for, or nil.
+func awaitedDelete(u *undo, z *plan.ZonePlan, sets []endpoint.RecordSet, choice undoChoice) *endpoint.Verdict {
+	if _, pinned := z.History.RestoredTo(u.Name); pinned {
+		return nil
+	}
+	verdicts := verdictsAt(z.Verdicts, u.Name)
+	for i := range sets {
+		set := &sets[i]
+		at := slices.IndexFunc(verdicts, func(v endpoint.Verdict) bool {
+			return v.SetIdentifier == set.Routing.ID() && (v.Outcome == endpoint.Held || v.Outcome == endpoint.Deleting)
+		})
+		if at < 0 {
+			continue
+		}
+		since, leaving := z.History.Leaving(set)
+		// A hold outlasts an outage of the source, in which no delay runs.
+		if !leaving && !slices.Contains(z.History.Held(), u.Name) {
+			continue
+		}
+		isEdited := u.Zone.ID == z.ID && slices.ContainsFunc(u.edits, func(edit endpoint.RecordChange) bool { return edit.Set().SameKey(set) })
+		// With no time to go by, only an undo that deletes is too much of a risk.
+		mayBeLast := !since.Before(wantedAt(&u.last)) || since.IsZero() && slices.ContainsFunc(u.edits, removesRecord)
+		if isEdited || mayBeLast && choice.Since.IsZero() || u.Zone.ID == "" {
+			return &verdicts[at]
+		}
+	}
+	return nil
+}
+
+func removesRecord(edit endpoint.RecordChange) bool { return edit.New == nil }
+
+func undeletedRefusal(v *endpoint.Verdict) string {
+	keep := "To keep it for good, bring its object back"
+	if v.Outcome == endpoint.Deleting {
+		keep = "To keep it, bring its object back, or run zonekeel freeze. Once it is deleted, a restore brings it back"
+	}
+	return fmt.Sprintf("it has not been deleted, so there is no delete to undo. %s. It is %s: %s", keep, v.Outcome, v.Detail)
+}
+
+// refuseUnexplained compares the records with what the undone entries have left. It refuses to delete one
+// that differs, and warns of any other difference. It reports whether it has refused a name.
+func refuseUnexplained(undos []*undo) bool {
+	refused := map[endpoint.Name]string{}
+	for _, u := range undos {
+		if len(u.edits) == 0 {
+			continue
+		}
+		for _, rc := range u.Records {
+			if rc.Old.Equal(u.left(rc.Set())) {
+				continue
+			}
+			switch {
+			case rc.Old == nil:
+				u.Warnings = append(u.Warnings, fmt.Sprintf("Its %s record is gone, so %s.", rc.New.Type, lacksChange))
+			case deletesForGood(rc, u.Records):
+				u.leave(fmt.Sprintf("%s: in zone %s, %s %s is not what its last entry left, and a restore does not delete such a record. "+
+					"Correct the object instead", lacksChange, u.Zone, rc.Old.Type, rc.Old.Data()))
+				refused[u.Name] = u.Refusal
+			default:
+				u.Warnings = append(u.Warnings, fmt.Sprintf("This overwrites %s %s, which is not what the last entry left: %s. "+
+					"The restore may go further back than you expect.", rc.Old.Type, rc.Old.Data(), lacksChange))
+			}
+			if u.Refusal != "" {
+				break
+			}
+		}
+	}
+	// The missing change is the name's last one in its other zones too.
+	for _, u := range undos {
+		deletes := slices.ContainsFunc(u.Records, func(rc endpoint.RecordChange) bool { return deletesForGood(rc, u.Records) })
+		if why := refused[u.Name]; why != "" && deletes && len(u.edits) > 0 {
+			u.leave(why)
+		}
+	}
+	return len(refused) > 0
+}
+
+// warnOfUnchanged warns of each name that needs no edit only because something unknown has changed it.
+func warnOfUnchanged(undos []*undo, zones map[string]*zone) {
+	for _, u := range undos {
+		differs := func(r state.Record) bool { return !shows(zones[u.Zone.ID].state, []endpoint.Edit{r.Edit}) }
+		if u.Undoes > 0 && len(u.Records) == 0 && u.Refusal == "" && slices.ContainsFunc(u.last.Records, differs) {
+			u.Warnings = append(u.Warnings, "The name is not as the last entry left it: "+lacksChange+".")
+		}
+	}
+}
+
+// left returns what the undone entries have left under the key of a record set, or nil.
+func (u *undo) left(set *endpoint.RecordSet) *endpoint.RecordSet {
+	// The edits of the newest entry come first.
+	i := slices.IndexFunc(u.edits, func(edit endpoint.RecordChange) bool { return edit.Set().SameKey(set) })
+	if i < 0 {
+		return nil
+	}
+	return u.edits[i].Old
+}
+
+// deletesForGood reports whether one of a name's edits removes a record, and no other takes its place.
+func deletesForGood(rc endpoint.RecordChange, all []endpoint.RecordChange) bool {
+	return rc.New == nil && !slices.ContainsFunc(all, func(other endpoint.RecordChange) bool {
+		return other.New != nil && recordset.Clash(other.New, rc.Old)
+	})
+}
+
+// silenced warns if the edits leave a name with no answer to some question. pinned stands for all that the name is to hold.
+func silenced(name endpoint.Name, records []endpoint.RecordChange, pinned []*endpoint.Endpoint) []string {
+	var types []string
+	for _, rc := range records {
+		answers := func(e *endpoint.Endpoint) bool { return recordset.SameQuestion(e.Type, rc.Set().Type) }
+		if rc.New == nil && !slices.ContainsFunc(pinned, answers) && !slices.Contains(types, string(rc.Old.Type)) {
+			types = append(types, string(rc.Old.Type))
+		}
+	}
+	if len(types) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("This undoes a create, so %s stops answering for %s in this zone.", name, strings.Join(types, " and "))}
+}
+
+// advertisedTargets returns the names that objects ask for, and the addresses and host names at which they are to point.
+func advertisedTargets(claims []*endpoint.Endpoint) map[string]bool {
+	advertised := map[string]bool{}
+	for _, e := range claims {
+		if e.Type.IsAddress() {
+			advertised[string(e.Name)] = true
+		}
+		for _, value := range e.Targets {
+			advertised[targetIn(e.Type, value)] = true
+		}
+	}
+	return advertised
+}
+
+// targetIn returns the address or host name at which a value points, or "" if there is none.
+func targetIn(t endpoint.Type, value string) string {
+	pointsAtHost := t == endpoint.NS || t == endpoint.MX || t == endpoint.SRV
+	if !t.IsAddress() && !pointsAtHost {
+		return ""
+	}
+	meaning := endpoint.Meaning(t, value)
+	return strings.TrimSuffix(meaning[strings.LastIndex(meaning, " ")+1:], ".")
+}
+
+func unadvertised(records []endpoint.RecordChange, advertised map[string]bool) []string {
+	var warnings []string
+	for _, rc := range records {
+		if rc.New == nil {
+			continue
+		}
+		for _, value := range recordset.Targets(rc.New) {
+			target := value
+			if rc.New.Alias == nil {
+				target = targetIn(rc.New.Type, value)
+			}
+			if target == "" || advertised[target] {
+				continue
+			}
+			warning := fmt.Sprintf("No object advertises %s any more, so it may be gone, or be someone else's by now.", target)
+			if rc.New.Type == endpoint.NS {
+				warning += " Whoever can create the zone on that server takes over the name and all below it."
+			}
+			warnings = append(warnings, warning)
+		}
+	}
+	slices.Sort(warnings)
+	return slices.Compact(warnings)
+}
