@@ -174,7 +174,7 @@ func TestRestoreDeletesARetainedRecordOnlyByName(t *testing.T) {
 		wantPinned(r, "api.example.com")
 
 		got = restore(r, controller.RestoreRequest{Since: since, Names: []endpoint.Name{www}, Apply: true})[0]
-		if !slices.Contains(got.Warnings, "This deletes a record of type A, although zonekeel.io/retain keeps it.") {
+		if !slices.Contains(got.Warnings, "This deletes "+wwwAtOne+", although zonekeel.io/retain keeps it.") {
 			t.Errorf("got %+v", got)
 		}
 		r.Want()

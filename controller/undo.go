@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/zonekeel/zonekeel/endpoint"
-	"github.com/zonekeel/zonekeel/internal/recordset"
 	"github.com/zonekeel/zonekeel/internal/state"
 	"github.com/zonekeel/zonekeel/plan"
 )
@@ -147,6 +146,25 @@ func (c undoChoice) notesOn(earlier []state.Entry) []string {
 	return []string{note + " to the command."}
 }
 
+// retainAsBefore makes a restored record retained if one of the entries found it so. The label may
+// have gone in a write to the marker alone, which no undo has among its edits.
+func retainAsBefore(undos map[zoneName]*undo, entries []state.Entry) {
+	retain := endpoint.Label{Key: endpoint.RetainLabel, Value: "true"}
+	for _, e := range entries {
+		u := undos[zoneName{e.ZoneID, e.Name}]
+		if u == nil || e.ChangesRecords() {
+			continue
+		}
+		for _, marked := range e.Reversed() {
+			for i := range u.edits {
+				if edit := &u.edits[i]; slices.Contains(marked.Labels, retain) && marked.New.Equal(edit.New) {
+					edit.Labels = append(slices.Clip(edit.Labels), retain)
+				}
+			}
+		}
+	}
+}
+
 func newUndo(e state.Entry, z *zone) *undo {
 	if z == nil {
 		gone := endpoint.Zone{ID: e.ZoneID, Name: e.Zone}
@@ -233,17 +251,17 @@ func takePlan(undos []*undo, planned plan.Plan, advertised map[string]bool) bool
 
 // take enters the planned edits, unless they delete a retained record that the request does not name.
 func (u *undo) take(records []endpoint.RecordChange, z *plan.ZonePlan, advertised map[string]bool) {
-	pinned, _ := z.PinnedClaims(u.Name)
-	lost := retainedDeletes(records, pinned)
+	lost := z.RetainedDeletes(u.Name)
 	if len(lost) > 0 && !u.named {
 		u.leave(fmt.Sprintf("that would delete %s, which zonekeel.io/retain keeps; to restore it all the same, "+
-			"give the command the name %s", recordset.Describe(lost[0]), u.Name))
+			"give the command the name %s", lost[0], u.Name))
 		return
 	}
+	pinned, _ := z.PinnedClaims(u.Name)
 	u.Records = records
 	u.Warnings = slices.Concat(silenced(u.Name, records, pinned), unadvertised(records, advertised))
 	for _, set := range lost {
-		u.Warnings = append(u.Warnings, fmt.Sprintf("This deletes %s, although zonekeel.io/retain keeps it.", recordset.Describe(set)))
+		u.Warnings = append(u.Warnings, fmt.Sprintf("This deletes %s, although zonekeel.io/retain keeps it.", set))
 	}
 }
 

@@ -11,6 +11,9 @@ type Label struct {
 // DualStackLabel is "true" in an old marker of an alias that owns the AAAA alias as well.
 const DualStackLabel = "dualstack"
 
+// RetainLabel is "true" in the marker of a record that is to outlive its object.
+const RetainLabel = "retain"
+
 // MarkerForm tells who defined a marker's name and value.
 type MarkerForm uint8
 

@@ -61,6 +61,16 @@ func (z *ZonePlan) PinnedClaims(name endpoint.Name) ([]*endpoint.Endpoint, bool)
 	return pin.Claims(z.ID, p), true
 }
 
+// RetainedDeletes returns the retained record sets that the plan deletes at a pinned name with nothing in their place.
+func (z *ZonePlan) RetainedDeletes(name endpoint.Name) []*endpoint.RecordSet {
+	p := z.History.zone.Pins[name]
+	i := slices.IndexFunc(z.Changes, func(change endpoint.Change) bool { return change.Name == name })
+	if p == nil || i < 0 {
+		return nil
+	}
+	return pin.RetainedDeletes(p, z.Changes[i].Records)
+}
+
 // WithPins returns a history that has the pins which another has for some names, as pins that are still
 // to be written. undoesFrom has the names, each with the time of the earliest write that its pin undoes.
 func (h History) WithPins(from History, undoesFrom map[endpoint.Name]time.Time) History {

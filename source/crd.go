@@ -201,7 +201,7 @@ func joinEntries(entries []claims.Claim) []claims.Claim {
 }
 
 var reservedLabels = []string{
-	"owner", "resource", endpoint.DualStackLabel, "taken-from", "takes-from", "was-handed-back", "taken-alone", "retain",
+	"owner", "resource", endpoint.DualStackLabel, "taken-from", "takes-from", "was-handed-back", "taken-alone", endpoint.RetainLabel,
 	"txt-encryption-nonce", "ownedRecord",
 }
 

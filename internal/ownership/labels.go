@@ -16,7 +16,7 @@ const (
 	takenBackFrom = "taken-back-from"
 	handedBack    = "was-handed-back"
 	takenAlone    = "taken-alone"
-	retain        = "retain"
+	retain        = endpoint.RetainLabel
 )
 
 // Notes are what zonekeel records in a marker's labels, so that no restart can make it forget.

@@ -61,7 +61,8 @@ func (r removal) retainReason() verdict.Reason {
 	const retained = "zonekeel.io/retain keeps it"
 	reason := verdict.Because(endpoint.Held, "no object asks for it, but its object had zonekeel.io/retain")
 	if waiting := r.waitingClaim(); waiting != nil {
-		reason = verdict.Because(endpoint.Held, "%s asks for the name, but is still Pending after the grace period (%s); the record stays, because "+retained,
+		reason = verdict.Because(endpoint.Held,
+			"%s asks for the name, but is still Pending after the grace period (%s); the record stays, because "+retained,
 			waiting.Origin.Resource, waiting.Detail)
 	} else if loser := r.losingClaim(); loser != nil {
 		reason = verdict.Because(endpoint.Held, "%s asks for the name, but its verdict is %s; the record stays, because "+retained,
