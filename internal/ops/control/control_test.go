@@ -256,15 +256,18 @@ func TestAFreezeDoesNotWaitLongForAStoreThatHangs(t *testing.T) {
 }
 
 func TestAStandbyIsFrozenOnceItHasPassedAFreezeOn(t *testing.T) {
-	rig.Run(t, func(r *rig.Rig) {
-		store := r.KeepState()
-		client, server := standBy(r, store)
-		go server.Controller.Standby(r.Context())
-		lead(r, store)
-		// The leader's answer then comes between two reads of the standby.
-		r.Sleep(100 * time.Millisecond)
-		if _, err := client.Freeze(r.Context(), ""); err != nil || !server.Controller.Status().Frozen {
-			r.Errorf("the standby is not frozen: %v", err)
-		}
-	})
+	for offset := range 10 {
+		rig.Run(t, func(r *rig.Rig) {
+			store := r.KeepState()
+			lead(r, store)
+			// The standby reads the freeze at another moment of each second than the leader its letters.
+			r.Sleep(time.Duration(offset) * 100 * time.Millisecond)
+			client, server := standBy(r, store)
+			go server.Controller.Standby(r.Context())
+			r.Sleep(10 * time.Millisecond)
+			if _, err := client.Freeze(r.Context(), ""); err != nil || !server.Controller.Status().Frozen {
+				r.Errorf("the standby is not frozen: %v", err)
+			}
+		})
+	}
 }
