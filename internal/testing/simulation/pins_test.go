@@ -105,6 +105,22 @@ func (p *pin) differs(v *view) bool {
 	return claims != unknownClaims && claims != p.claims
 }
 
+// differsInZone leaves out the objects that ask for the name only in another zone.
+func (p *pin) differsInZone(v *view) bool {
+	zones := p.to.state
+	claimsOf := func(objects []object) []string {
+		var claims []string
+		for _, o := range objects {
+			if slices.Contains(o.hosts, p.name) && zones.places(o, p.name, zones.zone(p.place.zone)) {
+				claims = append(claims, o.claim())
+			}
+		}
+		slices.Sort(claims)
+		return claims
+	}
+	return !slices.Equal(claimsOf(v.objects), claimsOf(p.claimants))
+}
+
 func (c *cluster) truthAt(t time.Time) *view {
 	for _, truth := range slices.Backward(c.past) {
 		if !truth.at.After(t) {
@@ -153,7 +169,7 @@ func (p *pin) end(by *process) time.Time {
 		return time.Time{}
 	}
 	for _, v := range by.viewsSince(p.ended) {
-		if p.differs(v) && len(v.outages) == 0 && by.plannedInFull(v) {
+		if p.differs(v) && p.differsInZone(v) && len(v.outages) == 0 && by.plannedInFull(v) {
 			return v.at
 		}
 	}
