@@ -22,6 +22,54 @@ const (
 // splitLastChange divides the entries of one name, of which there is at least one, into the earlier
 // ones and those of its last change. quiet is for how long after a write the cluster is not looked at.
 func splitLastChange(entries []state.Entry, quiet time.Duration) (earlier, last []state.Entry) {
+	earlier, last = splitLastCause(entries, quiet)
+	if len(earlier) == 0 {
+		return earlier, last
+	}
+	if rest, previous := splitLastCause(earlier, quiet); isSpecThenStatus(previous, last, quiet) {
+		return rest, slices.Concat(previous, last)
+	}
+	return earlier, last
+}
+
+// isSpecThenStatus reports whether the first writes only gave a name's targets another form, such as a
+// new set identifier, and a new target followed at once. An object's spec and status change one after the other.
+func isSpecThenStatus(first, second []state.Entry, quiet time.Duration) bool {
+	from := &first[0]
+	if from.Restore || second[0].Restore || wantedAt(&second[0]).Sub(wantedAt(from)) > together+quiet {
+		return false
+	}
+	had := targetsBefore(slices.Concat(first, second), from.ZoneID)
+	bringsTarget := func(e state.Entry) bool {
+		return slices.ContainsFunc(e.Records, func(r state.Record) bool {
+			return r.New != nil && slices.ContainsFunc(recordset.Targets(r.New), func(target string) bool { return !had[target] })
+		})
+	}
+	return !takesAway(from) && !slices.ContainsFunc(first, bringsTarget) && slices.ContainsFunc(second, bringsTarget)
+}
+
+// targetsBefore returns the targets of the record sets that the entries found in a zone, and had not written themselves.
+func targetsBefore(entries []state.Entry, zoneID string) map[string]bool {
+	targets := map[string]bool{}
+	var written []*endpoint.RecordSet
+	for _, e := range entries {
+		if e.ZoneID != zoneID {
+			continue
+		}
+		for _, r := range e.Records {
+			if r.Old != nil && !slices.ContainsFunc(written, r.Old.SameKey) {
+				for _, target := range recordset.Targets(r.Old) {
+					targets[target] = true
+				}
+			}
+			written = append(written, r.Set())
+		}
+	}
+	return targets
+}
+
+// splitLastCause is [splitLastChange] for the writes that became wanted together.
+func splitLastCause(entries []state.Entry, quiet time.Duration) (earlier, last []state.Entry) {
 	newest := &entries[len(entries)-1]
 	last = []state.Entry{*newest}
 	// ended has the zones in which a write of another change has been met.

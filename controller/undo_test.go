@@ -245,6 +245,22 @@ func TestTheWritesOfOneChangeAreUndoneTogether(t *testing.T) {
 			func(r *rig.Rig) { r.Service("web", www, "192.0.2.1", "set-identifier=x", "aws-weight=5") },
 			func(r *rig.Rig) { r.Service("web", www, "192.0.2.2", "set-identifier=y", "aws-weight=5") },
 		},
+		"a new set identifier, and then its address": {
+			func(r *rig.Rig) { r.Service("web", www, "192.0.2.1", "set-identifier=x", "aws-weight=5") },
+			func(r *rig.Rig) {
+				r.Service("web", www, "192.0.2.1", "set-identifier=y", "aws-weight=5")
+				r.Sleep(100 * time.Millisecond)
+				r.Service("web", www, "192.0.2.2", "set-identifier=y", "aws-weight=5")
+			},
+		},
+		"a new TTL, and then the address": {
+			func(r *rig.Rig) { r.Service("web", www, "192.0.2.1") },
+			func(r *rig.Rig) {
+				r.Service("web", www, "192.0.2.1", "ttl=60")
+				r.Sleep(100 * time.Millisecond)
+				r.Service("web", www, "192.0.2.2", "ttl=60")
+			},
+		},
 		"a failover pair": {func(r *rig.Rig) {
 			r.Service("web", www, elb, "set-identifier=p", "aws-failover=PRIMARY")
 			r.Service("other", www, otherELB, "set-identifier=s", "aws-failover=SECONDARY")
@@ -310,6 +326,20 @@ func TestSeparateChangesStayApart(t *testing.T) {
 				restoreSince(r, since)
 				r.Want(before...)
 			})
+		})
+	}
+}
+
+func TestACreateIsNoPartOfTheChangeThatFollowsAtOnce(t *testing.T) {
+	for _, target := range []string{"192.0.2.2", "lb.example.net"} {
+		rig.Run(t, func(r *rig.Rig) {
+			r.Start()
+			r.Service("web", www, "192.0.2.1")
+			r.Sleep(200 * time.Millisecond)
+			r.Service("web", www, target)
+			r.Sleep(time.Minute)
+			restoreWWW(r)
+			r.WantRecords("www.example.com A 300 192.0.2.1")
 		})
 	}
 }

@@ -52,18 +52,18 @@ func refuseUndeleted(undos []*undo, untouched plan.Plan, zones map[string]*zone,
 		if !choice.covers(z.ID) {
 			continue
 		}
-		waitsForPerson := map[endpoint.Name]bool{}
-		for _, name := range slices.Concat(z.History.Held(), z.History.Retained()) {
-			waitsForPerson[name] = true
-		}
+		held := z.History.Held()
+		retained := z.History.Retained()
 		for _, u := range undos {
+			_, isHeld := slices.BinarySearch(held, u.Name)
+			_, isRetained := slices.BinarySearch(retained, u.Name)
 			hasNoChange := u.Zone.ID == ""
 			// A restore by time also undoes a create whose delete only waits out its delay.
-			applies := hasNoChange || len(u.edits) > 0 && (choice.Since.IsZero() || waitsForPerson[u.Name])
+			applies := hasNoChange || len(u.edits) > 0 && (choice.Since.IsZero() || isHeld || isRetained)
 			if !applies {
 				continue
 			}
-			if v := awaitedDelete(u, z, zones[z.ID].at(u.Name).Sets, choice); v != nil {
+			if v := awaitedDelete(u, z, zones[z.ID].at(u.Name).Sets, isHeld, choice); v != nil {
 				u.leave(undeletedRefusal(v))
 			}
 		}
@@ -71,7 +71,7 @@ func refuseUndeleted(undos []*undo, untouched plan.Plan, zones map[string]*zone,
 }
 
 // awaitedDelete returns the verdict on a delete that is to come in the zone, and that the undo may be meant for, or nil.
-func awaitedDelete(u *undo, z *plan.ZonePlan, sets []endpoint.RecordSet, choice undoChoice) *endpoint.Verdict {
+func awaitedDelete(u *undo, z *plan.ZonePlan, sets []endpoint.RecordSet, isHeld bool, choice undoChoice) *endpoint.Verdict {
 	if _, pinned := z.History.RestoredTo(u.Name); pinned {
 		return nil
 	}
@@ -86,7 +86,7 @@ func awaitedDelete(u *undo, z *plan.ZonePlan, sets []endpoint.RecordSet, choice 
 		}
 		since, leaving := z.History.Leaving(set)
 		// A hold outlasts an outage of the source, in which no delay runs.
-		if !leaving && !slices.Contains(z.History.Held(), u.Name) {
+		if !leaving && !isHeld {
 			continue
 		}
 		isEdited := u.Zone.ID == z.ID && slices.ContainsFunc(u.edits, func(edit endpoint.RecordChange) bool { return edit.Set().SameKey(set) })
