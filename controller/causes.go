@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/zonekeel/zonekeel/endpoint"
-	"github.com/zonekeel/zonekeel/internal/recordset"
 	"github.com/zonekeel/zonekeel/internal/state"
 	"github.com/zonekeel/zonekeel/plan"
 )
@@ -99,7 +98,7 @@ func (c *causes) claimants(change endpoint.Change) []string {
 	known := map[string]bool{}
 	for _, rc := range change.Records {
 		if rc.Old != nil {
-			for _, target := range recordset.Targets(rc.Old) {
+			for _, target := range targetsOf(rc.Old) {
 				known[target] = true
 			}
 		}

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/zonekeel/zonekeel/endpoint"
-	"github.com/zonekeel/zonekeel/internal/recordset"
 	"github.com/zonekeel/zonekeel/internal/state"
 )
 
@@ -42,7 +41,7 @@ func isSpecThenStatus(first, second []state.Entry, quiet time.Duration) bool {
 	had := targetsBefore(slices.Concat(first, second), from.ZoneID)
 	bringsTarget := func(e state.Entry) bool {
 		return slices.ContainsFunc(e.Records, func(r state.Record) bool {
-			return r.New != nil && slices.ContainsFunc(recordset.Targets(r.New), func(target string) bool { return !had[target] })
+			return r.New != nil && slices.ContainsFunc(targetsOf(r.New), func(target string) bool { return !had[target] })
 		})
 	}
 	return !takesAway(from) && !slices.ContainsFunc(first, bringsTarget) && slices.ContainsFunc(second, bringsTarget)
@@ -58,7 +57,7 @@ func targetsBefore(entries []state.Entry, zoneID string) map[string]bool {
 		}
 		for _, r := range e.Records {
 			if r.Old != nil && !slices.ContainsFunc(written, r.Old.SameKey) {
-				for _, target := range recordset.Targets(r.Old) {
+				for _, target := range targetsOf(r.Old) {
 					targets[target] = true
 				}
 			}
@@ -159,8 +158,8 @@ func takesAway(e *state.Entry) bool {
 		if r.Old == nil {
 			return true
 		}
-		had := recordset.Targets(r.Old)
-		has := recordset.Targets(r.New)
+		had := targetsOf(r.Old)
+		has := targetsOf(r.New)
 		return len(has) >= len(had) || slices.ContainsFunc(has, func(target string) bool { return !slices.Contains(had, target) })
 	})
 }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/zonekeel/zonekeel/endpoint"
-	"github.com/zonekeel/zonekeel/internal/recordset"
 	"github.com/zonekeel/zonekeel/internal/state"
 	"github.com/zonekeel/zonekeel/plan"
 )
@@ -170,7 +169,10 @@ func (u *undo) left(set *endpoint.RecordSet) *endpoint.RecordSet {
 // deletesForGood reports whether one of a name's edits removes a record, and no other takes its place.
 func deletesForGood(rc endpoint.RecordChange, all []endpoint.RecordChange) bool {
 	return rc.New == nil && !slices.ContainsFunc(all, func(other endpoint.RecordChange) bool {
-		return other.New != nil && recordset.Clash(other.New, rc.Old)
+		if !rc.Replaced || other.New == nil {
+			return false
+		}
+		return other.New.Type == rc.Old.Type || other.New.Type == endpoint.CNAME || rc.Old.Type == endpoint.CNAME
 	})
 }
 
@@ -178,9 +180,10 @@ func deletesForGood(rc endpoint.RecordChange, all []endpoint.RecordChange) bool 
 func silenced(name endpoint.Name, records []endpoint.RecordChange, pinned []*endpoint.Endpoint) []string {
 	var types []string
 	for _, rc := range records {
-		answers := func(e *endpoint.Endpoint) bool { return recordset.SameQuestion(e.Type, rc.Set().Type) }
-		if rc.New == nil && !slices.ContainsFunc(pinned, answers) && !slices.Contains(types, string(rc.Old.Type)) {
-			types = append(types, string(rc.Old.Type))
+		t := rc.Set().Type
+		answers := func(e *endpoint.Endpoint) bool { return e.Type == t || e.Type.IsAddress() && t.IsAddress() }
+		if rc.New == nil && !slices.ContainsFunc(pinned, answers) && !slices.Contains(types, string(t)) {
+			types = append(types, string(t))
 		}
 	}
 	if len(types) == 0 {
@@ -203,6 +206,14 @@ func advertisedTargets(claims []*endpoint.Endpoint) map[string]bool {
 	return advertised
 }
 
+// targetsOf returns the values of a record set, or the target of an alias.
+func targetsOf(set *endpoint.RecordSet) []string {
+	if set.Alias != nil {
+		return []string{string(set.Alias.Target)}
+	}
+	return set.Values
+}
+
 // targetIn returns the address or host name at which a value points, or "" if there is none.
 func targetIn(t endpoint.Type, value string) string {
 	pointsAtHost := t == endpoint.NS || t == endpoint.MX || t == endpoint.SRV
@@ -219,7 +230,7 @@ func unadvertised(records []endpoint.RecordChange, advertised map[string]bool) [
 		if rc.New == nil {
 			continue
 		}
-		for _, value := range recordset.Targets(rc.New) {
+		for _, value := range targetsOf(rc.New) {
 			target := value
 			if rc.New.Alias == nil {
 				target = targetIn(rc.New.Type, value)
