@@ -210,6 +210,23 @@ func TestAProcessThatHasLostItsLeaseTakesNothing(t *testing.T) {
 	})
 }
 
+func TestALeaderSoonReadsAgainAfterAFailure(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := &store{}
+		mendedAt := time.Now().Add(5 * time.Second)
+		lead(t, link{s, func() error {
+			if time.Now().Before(mendedAt) {
+				return errDown
+			}
+			return nil
+		}}, new(echo).handle)
+		began := time.Now()
+		if _, err := mailbox.Ask(t.Context(), s, []byte("x")); err != nil || time.Since(began) > 8*time.Second {
+			t.Errorf("got %v after %s", err, time.Since(began))
+		}
+	})
+}
+
 func TestADenialIsNotWaitedOut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		denied := link{&store{}, func() error { return state.ErrDenied }}

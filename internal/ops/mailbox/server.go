@@ -22,6 +22,8 @@ const (
 	farewellTime = 2 * time.Second
 	// idleRead is the longest time between two reads. They find the letters that a broken watch misses.
 	idleRead = 10 * time.Second
+	// failedReadPause is short, because a letter may be waiting that the read was to find.
+	failedReadPause = time.Second
 	// The pauses before the next watch, after one that has ended and after one that has failed.
 	watchPause, failedWatchPause = time.Second, idleRead
 )
@@ -76,7 +78,11 @@ func (s *Server) Run(ctx context.Context) error {
 			isFirstRead = false
 			work.Go(func() { s.watch(ctx, wake) })
 		}
-		wait.SleepUntilWoken(ctx, idleRead, wake)
+		pause := idleRead
+		if err != nil {
+			pause = failedReadPause
+		}
+		wait.SleepUntilWoken(ctx, pause, wake)
 	}
 	return nil
 }
