@@ -1,6 +1,8 @@
 package controller_test
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -8,10 +10,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/zonekeel/zonekeel/controller"
 	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/internal/state"
 	"github.com/zonekeel/zonekeel/internal/testing/rig"
+	"github.com/zonekeel/zonekeel/plan"
 )
 
 // loadSample fills a store with the documents that a release has stored. Never change a sample: add one.
@@ -38,6 +43,25 @@ func TestEachFormatHasASample(t *testing.T) {
 	if _, err := os.Stat(fmt.Sprint("../internal/state/testdata/format-", state.Version)); err != nil {
 		t.Error(err)
 	}
+}
+
+// wantNoFieldLost fails the test if a sample's content does not come out of a T as it went in.
+func wantNoFieldLost[T any](t *testing.T, path string) {
+	t.Helper()
+	sample, err := os.ReadFile("../internal/state/testdata/" + path)
+	var value T
+	if err := errors.Join(err, json.Unmarshal(sample, &value)); err != nil {
+		t.Fatal(err)
+	}
+	again, err := json.MarshalIndent(value, "", "  ")
+	if diff := cmp.Diff(string(sample), string(again)+"\n"); err != nil || diff != "" {
+		t.Errorf("%s (%v, -sample +read):\n%s", path, err, diff)
+	}
+}
+
+func TestEveryFieldOfFormat1IsRead(t *testing.T) {
+	wantNoFieldLost[plan.History](t, "format-1/every-field-of-a-history.json")
+	wantNoFieldLost[state.Entry](t, "format-1/every-field-of-an-entry.json")
 }
 
 // sampleCluster has the flags and objects with which the sample of format 1 was stored.
