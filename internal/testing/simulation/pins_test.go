@@ -111,7 +111,7 @@ func (p *pin) differsInZone(v *view) bool {
 	claimsOf := func(objects []object) []string {
 		var claims []string
 		for _, o := range objects {
-			if slices.Contains(o.hosts, p.name) && zones.places(o, p.name, zones.zone(p.place.zone)) {
+			if slices.Contains(o.hosts, p.name) && zones.places(o, p.name, zones.zone(p.zone)) {
 				claims = append(claims, o.claim())
 			}
 		}
