@@ -11,8 +11,9 @@ import (
 	"github.com/zonekeel/zonekeel/internal/state"
 )
 
-// askSpacing is the shortest time between two questions to a store that is denied, unless a round reads anyway.
-const askSpacing = 10 * time.Second
+// longestPassingDenial is for how long stored pins wait for access. After that their names have
+// followed their claims for so long that to put the pinned records back would be a surprise.
+const longestPassingDenial = 5 * time.Minute
 
 // mayDoWithout reports whether a failure means that the store was never granted, and is not required.
 func (s *saver) mayDoWithout(err error) bool {
@@ -26,22 +27,18 @@ func (s *saver) useMemory(why error) {
 
 // fallBack keeps the state in memory, and says so the first time.
 func (s *saver) fallBack(denial error) {
-	if s.askedAt.IsZero() {
+	if s.deniedAt.IsZero() {
+		s.deniedAt = time.Now()
 		s.opts.Log.WithError(denial).Warn("The state cannot be stored. " + state.Forgotten)
 	}
-	s.askedAt = time.Now()
 	s.useMemory(fmt.Errorf("%w: %w", errNoStore, denial))
 }
 
 // leaveMemory goes back to the store if access has been granted, and reports whether it has. A denial
 // may be a passing one, as while an API server starts, and the store may have holds and a freeze.
-func (s *saver) leaveMemory(ctx context.Context, reread bool) bool {
+func (s *saver) leaveMemory(ctx context.Context) bool {
 	hasFallenBack := s.notStored != nil && s.opts.State != nil
-	if !hasFallenBack || !reread && time.Since(s.askedAt) < askSpacing {
-		return false
-	}
-	s.askedAt = time.Now()
-	if !s.isGranted(ctx) {
+	if !hasFallenBack || !s.isGranted(ctx) {
 		return false
 	}
 	if inMemory, err := state.ReadJournal(ctx, s.store, nil, state.Query{}, time.Now()); err == nil {
@@ -59,6 +56,7 @@ func (s *saver) leaveMemory(ctx context.Context, reread bool) bool {
 	s.knowsFreeze = false
 	s.inUse = false
 	s.wrote = false
+	s.pinsAreStale = time.Since(s.deniedAt) > longestPassingDenial
 	s.opts.Log.Info("Access to the stored state has been granted, so it is used from now on")
 	return true
 }

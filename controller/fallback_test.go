@@ -143,3 +143,78 @@ func TestHoldOutlastsARunWithAWrongFlag(t *testing.T) {
 		})
 	}
 }
+
+func TestDormantHoldOutlastsAStoreThatIsReadLate(t *testing.T) {
+	for _, failure := range []error{errDown, state.ErrDenied} {
+		rig.Run(t, func(r *rig.Rig) {
+			store := r.KeepState()
+			stop := holdTen(r)
+			r.Registry.OwnerID = "typo"
+			stop = crash(r, stop)
+			r.Sleep(time.Minute)
+			r.Registry.OwnerID = "prod"
+			store.Fail(failure)
+			crash(r, stop)
+			r.Sleep(15 * time.Second)
+			store.Fail(nil)
+			r.Sleep(time.Hour)
+			wantCounts(r, 15, 10)
+		})
+	}
+}
+
+func TestADeniedStoreIsAskedAgainBeforeEachDelete(t *testing.T) {
+	for _, denial := range []time.Duration{20 * time.Second, 24 * time.Second, 27 * time.Second} {
+		rig.Run(t, func(r *rig.Rig) {
+			store := r.KeepState()
+			stop := holdTen(r)
+			store.Fail(state.ErrDenied)
+			crash(r, stop)
+			r.Sleep(denial - time.Second)
+			r.Service("web", www, "192.0.2.1")
+			r.Sleep(1500 * time.Millisecond)
+			store.Fail(nil)
+			r.Sleep(time.Hour)
+			wantCounts(r, 16, 10)
+		})
+	}
+}
+
+func TestFreezeAroundAPassingDenial(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		store := r.KeepState()
+		store.Fail(state.ErrDenied)
+		stop := r.Start()
+		r.Sleep(2 * time.Minute)
+		store.Fail(nil)
+		r.Must(r.Controller.FreezeFor(r.Context(), ""))
+
+		store.Fail(state.ErrDenied)
+		crash(r, stop)
+		store.Fail(nil)
+		r.Sleep(10 * time.Second)
+		r.Service("web", www, "192.0.2.66")
+		r.Sleep(time.Hour)
+		r.WantRecords()
+	})
+}
+
+func TestOnlyAPassingDenialLeavesAPin(t *testing.T) {
+	for denial, want := range map[time.Duration]string{time.Minute: "192.0.2.1", 24 * time.Hour: "192.0.2.2"} {
+		rig.Run(t, func(r *rig.Rig) {
+			store := r.KeepState()
+			r.Service("web", www, "192.0.2.1")
+			stop := r.Start()
+			r.Sleep(time.Minute)
+			r.Service("web", www, "192.0.2.2")
+			r.Sleep(time.Minute)
+			restoreWWW(r)
+			store.Fail(state.ErrDenied)
+			crash(r, stop)
+			r.Sleep(denial)
+			store.Fail(nil)
+			r.Sleep(5 * time.Minute)
+			r.WantRecords(www + " A 300 " + want)
+		})
+	}
+}

@@ -155,3 +155,21 @@ func TestHandingBackCountsTowardsTheGuard(t *testing.T) {
 		r.WantLog(`not deleted, but handed back to owner "blue"`)
 	})
 }
+
+func TestAPoolThatIsDeletedMemberByMemberIsHandedBack(t *testing.T) {
+	for gap, want := range map[time.Duration][]string{200 * time.Millisecond: {www + " A 300 192.0.2.3"}, 10 * time.Second: {www + " A 300 192.0.2.3"}, time.Hour: nil} {
+		rig.Run(t, func(r *rig.Rig) {
+			r.Options.Plan.Ownership.AllowTakeFrom = []string{"blue"}
+			r.Put(wwwAtBlue, "a-www.example.com TXT 300 <blue web>")
+			r.Service("a", www, "192.0.2.2", "zonekeel.io/take-from=blue")
+			r.Service("b", www, "192.0.2.3")
+			r.Start()
+			r.Sleep(time.Minute)
+			r.Delete("a")
+			r.Sleep(gap)
+			r.Delete("b")
+			r.Sleep(5 * time.Minute)
+			r.WantRecords(want...)
+		})
+	}
+}

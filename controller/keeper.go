@@ -247,6 +247,7 @@ func (k *keeper) wakeWaiters() {
 func (k *keeper) run(ctx context.Context) {
 	var nextRead time.Time
 	failures := 0
+	denials := 0
 	for ctx.Err() == nil {
 		// Reading again finds what a person or another process has done to the store.
 		reread := failures > 0 || !time.Now().Before(nextRead)
@@ -259,8 +260,14 @@ func (k *keeper) run(ctx context.Context) {
 			continue
 		}
 		failures = 0
+		rest := time.Until(nextRead)
+		// Each round asks a store that is denied again, and a denial at the start often passes in seconds.
+		if errors.Is(k.latestRound().notStored, state.ErrDenied) {
+			denials++
+			rest = min(rest, provider.Backoff(storeSpacing, max(k.interval, storeSpacing), denials))
+		}
 		if !k.pause(ctx, storeSpacing, nil) {
-			k.pause(ctx, time.Until(nextRead), k.wake)
+			k.pause(ctx, rest, k.wake)
 		}
 	}
 }

@@ -27,8 +27,9 @@ type saver struct {
 	store state.Store
 	// notStored says why the store is only the memory.
 	notStored error
-	// askedAt is when the store was last asked whether it is still denied. It is zero until it has been denied.
-	askedAt time.Time
+	// deniedAt is when the store was first done without. pinsAreStale says that the pins which it has next are from long before.
+	deniedAt     time.Time
+	pinsAreStale bool
 	// writer tells this process's writes from those of others.
 	writer string
 	// orders counts the orders to freeze or resume that have been stored.
@@ -54,7 +55,7 @@ func newSaver(r *reconciler) *saver {
 
 // round stores what has changed. With reread it first takes in what others have stored.
 func (s *saver) round(ctx context.Context, reread bool) round {
-	if !s.leaveMemory(ctx, reread) {
+	if !s.leaveMemory(ctx) {
 		return s.save(ctx, reread)
 	}
 	result := s.save(ctx, true)
@@ -187,11 +188,16 @@ func (s *saver) readZones(ctx context.Context) error {
 	case stored.Writer != s.writer: // A write of our own shows up here if its reply was lost.
 		s.warnIfShared()
 		for id := range joinedKeys(stored.ByID, s.stored.ByID) {
+			known := s.decoded[id]
+			if s.pinsAreStale {
+				known = decoded[id] // They then count as pins that have ended here.
+			}
 			if !stored.ByID[id].Equal(s.stored.ByID[id]) {
-				s.safety.takeStored(id, decoded[id], s.decoded[id], s.opts.DryRun)
+				s.safety.takeStored(id, decoded[id], known, s.opts.DryRun)
 			}
 		}
 	}
+	s.pinsAreStale = false
 	if !s.knowsFreeze && stored.Freeze.Active() {
 		s.freezer.takeStored(stored.Freeze, s.orders)
 	}

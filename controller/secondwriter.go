@@ -54,6 +54,10 @@ func digestOf(change endpoint.Change) string {
 	var text []byte
 	for _, record := range change.Records {
 		text = fmt.Appendln(text, record.Old, record.New, record.Resource)
+		// An annotation that comes and goes changes only the labels.
+		if len(record.Labels) > 0 {
+			text = fmt.Appendln(text, record.Labels)
+		}
 	}
 	sum := sha256.Sum256(text)
 	return fmt.Sprintf("%x", sum[:8])

@@ -382,3 +382,34 @@ func TestDeploymentsThatShareAStoreKeepEachOthersHolds(t *testing.T) {
 		wantCounts(other, 14, 9)
 	})
 }
+
+func TestAnAnnotationThatComesAndGoesIsNoSecondWriter(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		r.Service("web", www, "192.0.2.1")
+		r.Start()
+		for i := range 7 {
+			r.Service("web", www, "192.0.2.1", fmt.Sprint("zonekeel.io/retain=", i%2 == 0))
+			r.Sleep(time.Minute)
+			r.WantVerdicts(www + " web Published")
+		}
+	})
+}
+
+func TestAClaimThatIsKeptOutEndsNoPin(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		r.Options.Plan.NoCrossNamespacePools = true
+		r.Service("shop/web", www, "192.0.2.1")
+		r.Start()
+		r.Sleep(time.Minute)
+		r.Service("shop/web", www, "192.0.2.66")
+		r.Sleep(time.Minute)
+		restoreWWW(r)
+		r.Service("other/web", www, "192.0.2.9")
+		r.Sleep(time.Minute)
+		r.WantRecords(www + " A 300 192.0.2.1")
+
+		r.Service("shop/web", www, "192.0.2.2")
+		r.Sleep(time.Minute)
+		r.WantRecords(www + " A 300 192.0.2.2")
+	})
+}

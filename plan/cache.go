@@ -74,7 +74,7 @@ func isSettled(p *namePlan, graph *aliases.Graph) bool {
 	d := p.decision
 	owners := d.Owners
 	notPublished := func(v endpoint.Verdict) bool { return v.Outcome != endpoint.Published }
-	if len(d.Winners) == 0 || len(d.Losers) > 0 || slices.ContainsFunc(p.Verdicts, notPublished) {
+	if len(d.Winners) == 0 || len(d.Losers) > 0 || len(d.Vacant) > 0 || slices.ContainsFunc(p.Verdicts, notPublished) {
 		return false
 	}
 	takes := func(e *endpoint.Endpoint) bool { return e.Origin.TakeFrom != "" }

@@ -30,7 +30,7 @@ func applyPins(all *common, zone Zone, view *ownership.View, claimed []ownership
 	maps.DeleteFunc(p.applied, func(name endpoint.Name, _ *history.Pin) bool { return !all.Domains.Match(name) })
 	if zone.State != nil {
 		p.applied = pin.CatchUp(view, p.applied, all.unseen)
-		p.applied = pin.Standing(view, p.applied, all.unknown.Includes)
+		p.applied = pin.Standing(view, p.applied, all.unknown.Includes, all.NoCrossNamespacePools)
 		for name, edits := range zone.Undo {
 			if added := pin.New(view, name, edits, all.gate.Now); added != nil && all.Domains.Match(name) {
 				added.Unseen = all.unseen

@@ -37,8 +37,11 @@ func (r *Record) Holder() string {
 }
 
 // HolderNamespace returns the namespace of the record's holder, or "". The holder may be gone.
-func (r *Record) HolderNamespace() string {
-	_, object, _ := strings.Cut(r.Holder(), "/")
+func (r *Record) HolderNamespace() string { return NamespaceOf(r.Holder()) }
+
+// NamespaceOf returns the namespace in a resource such as "service/shop/web", or "".
+func NamespaceOf(resource string) string {
+	_, object, _ := strings.Cut(resource, "/")
 	namespace, _, namespaced := strings.Cut(object, "/")
 	if !namespaced {
 		return ""

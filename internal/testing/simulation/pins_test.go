@@ -105,13 +105,16 @@ func (p *pin) differs(v *view) bool {
 	return claims != unknownClaims && claims != p.claims
 }
 
-// differsInZone leaves out the objects that ask for the name only in another zone.
+// differsInZone leaves out the objects that ask for the name only in another zone, and the
+// newcomers that --no-cross-namespace-pools keeps out.
 func (p *pin) differsInZone(v *view) bool {
 	zones := p.to.state
 	claimsOf := func(objects []object) []string {
 		var claims []string
 		for _, o := range objects {
-			if slices.Contains(o.hosts, p.name) && zones.places(o, p.name, zones.zone(p.zone)) {
+			isNeighbour := func(old object) bool { return old.namespace == o.namespace && zones.places(old, p.name, zones.zone(p.zone)) }
+			isKeptOut := p.to.rules.NoCrossNamespacePools && !slices.ContainsFunc(p.claimants, isNeighbour)
+			if !isKeptOut && slices.Contains(o.hosts, p.name) && zones.places(o, p.name, zones.zone(p.zone)) {
 				claims = append(claims, o.claim())
 			}
 		}

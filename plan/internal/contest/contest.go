@@ -56,6 +56,7 @@ func settle(
 ) *Decision {
 	d := newDecision(owners, keeps)
 	d.reserve(around)
+	d.lingerHandovers(around.Vacancies)
 	ranked, holders := rank(owners, candidates, around)
 	j := judge{Decision: d, Surroundings: around, ranked: ranked, holders: holders, guardTraffic: guardTraffic}
 	for _, c := range ranked {

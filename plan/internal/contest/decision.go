@@ -22,6 +22,8 @@ type Decision struct {
 	TakenBack []history.Key
 	// Vacant has the keys of the clocks of [Vacancies] that run at the name.
 	Vacant []history.Key
+	// LingersFrom is the former owner to which the name still goes back, although no object asks to take it any more.
+	LingersFrom string
 }
 
 // Candidate is a candidate with its result. A winner has only the record sets that it gets.

@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/zonekeel/zonekeel/endpoint"
@@ -10,7 +11,8 @@ import (
 )
 
 // handoverNotes returns the notes that say how the winner took its name, and whose requests to take it are spent.
-func handoverNotes(owners *ownership.Owners, winner *contest.Candidate) ownership.Notes {
+func handoverNotes(d *contest.Decision, winner *contest.Candidate) ownership.Notes {
+	owners := d.Owners
 	notes := ownership.Notes{TakenFrom: winner.TookFrom}
 	requests := owners.TakeRequests(winner.Lead().Type)
 	for _, m := range owners.Markers {
@@ -25,6 +27,9 @@ func handoverNotes(owners *ownership.Owners, winner *contest.Candidate) ownershi
 			}
 		case continued && m.Parent == nil:
 			notes = carryOver(notes, m.Notes(), requests)
+			if m.Notes().TakenFrom == d.LingersFrom {
+				notes.TakenFrom = cmp.Or(notes.TakenFrom, d.LingersFrom)
+			}
 		}
 	}
 	if notes.TakenFrom == "" {

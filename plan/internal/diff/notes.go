@@ -16,7 +16,7 @@ func notesFor(d *contest.Decision, winner *contest.Candidate) ownership.Notes {
 	if d.Owners.Pinned {
 		return pinnedNotes(d, winner)
 	}
-	notes := handoverNotes(d.Owners, winner)
+	notes := handoverNotes(d, winner)
 	notes.TakenAlone = winner.TakenAlone
 	return notes
 }

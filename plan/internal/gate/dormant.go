@@ -14,7 +14,12 @@ func withDormant(previous history.Zone) map[history.Key]history.Delete {
 		return previous.Deletes
 	}
 	all := maps.Clone(previous.Dormant)
-	maps.Copy(all, previous.Deletes)
+	for key, d := range previous.Deletes {
+		// A plan that was made before the stored state was read has listed the delete with no hold.
+		if _, isDormant := all[key]; !isDormant || d.Released {
+			all[key] = d
+		}
+	}
 	return all
 }
 

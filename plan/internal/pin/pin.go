@@ -18,21 +18,34 @@ import (
 )
 
 // Standing returns the pins that still stand in a zone that has been read. unknown reports whether
-// it is unknown what an object asks for.
-func Standing(view *ownership.View, pins history.Pins, unknown func(resource string) bool) history.Pins {
+// it is unknown what an object asks for. With namespacesApart, a newcomer from another namespace ends no pin.
+func Standing(view *ownership.View, pins history.Pins, unknown func(resource string) bool, namespacesApart bool) history.Pins {
 	standing := maps.Clone(pins)
 	maps.DeleteFunc(standing, func(name endpoint.Name, p *history.Pin) bool {
 		claims := view.ClaimsOn(name)
 		holdsNothing := len(p.Records)+len(p.Claims)+len(p.Unseen) == 0 && !view.MayHaveOurs(name)
-		return holdsNothing || claimsChanged(p.Claims, claims, unknown)
+		counts := func(f history.Fingerprint) bool { return !namespacesApart || !isNewcomer(p, f.Resource) }
+		return holdsNothing || claimsChanged(p.Claims, claims, unknown, counts)
 	})
 	return standing
 }
 
+// isNewcomer reports whether the pinned records have holders, and the object's namespace had neither one of those nor a claim.
+func isNewcomer(p *history.Pin, resource string) bool {
+	namespace := ownership.NamespaceOf(resource)
+	isHeld := func(r history.PinnedRecord) bool { return r.Holder != "" }
+	isHeldThere := func(r history.PinnedRecord) bool { return ownership.NamespaceOf(r.Holder) == namespace }
+	wasClaimedThere := func(f history.Fingerprint) bool { return ownership.NamespaceOf(f.Resource) == namespace }
+	isKnown := slices.ContainsFunc(p.Records, isHeldThere) || slices.ContainsFunc(p.Claims, wasClaimedThere)
+	return !isKnown && slices.ContainsFunc(p.Records, isHeld)
+}
+
 // claimsChanged reports whether an object asks for something new, or is known to have stopped asking.
-func claimsChanged(pinned []history.Fingerprint, claims ownership.Claims, unknown func(resource string) bool) bool {
+func claimsChanged(
+	pinned []history.Fingerprint, claims ownership.Claims, unknown func(resource string) bool, counts func(history.Fingerprint) bool,
+) bool {
 	current := fingerprints(claims)
-	isNew := func(f history.Fingerprint) bool { return !slices.Contains(pinned, f) }
+	isNew := func(f history.Fingerprint) bool { return counts(f) && !slices.Contains(pinned, f) }
 	isGone := func(f history.Fingerprint) bool {
 		waits := func(e *endpoint.Endpoint) bool { return e.Pending != "" && e.Origin.Resource == f.Resource }
 		return !slices.Contains(current, f) && !unknown(f.Resource) && !slices.ContainsFunc(claims.Endpoints, waits)

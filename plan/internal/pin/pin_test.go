@@ -78,7 +78,7 @@ func TestStanding(t *testing.T) {
 		pins := history.Pins{www: pin.New(scene.Parse(t, c.then).Zone, www, editsOf(t, "put A 300 192.0.2.1"), time.Now())}
 		now := scene.Parse(t, c.now)
 		unknown := retain.FindUnknown(now.Problems(), nil, now.Desired.Outages)
-		if stands := len(pin.Standing(now.Zone, pins, unknown.Includes)) == 1; stands != c.stands {
+		if stands := len(pin.Standing(now.Zone, pins, unknown.Includes, false)) == 1; stands != c.stands {
 			t.Errorf("%s: the pin stands: %t", c.name, stands)
 		}
 	}
