@@ -77,8 +77,8 @@ func TestAPIServerRestartAndWithdrawnRBAC(t *testing.T) {
 	denied.delete(role("$NS", "list"))
 	dns.awaitAccess("$NS", false)
 
-	cluster.Restart(t)
-	survivor.awaitAbove(0, "external_dns_source_errors_total")
+	// A quick restart may be over before the watch's next attempt, and would then show no outage.
+	cluster.RestartAfter(t, func() { survivor.awaitAbove(0, "external_dns_source_errors_total") })
 	survivor.awaitReady()
 	allowed.wantNoWrites()
 	edit(allowed)

@@ -76,10 +76,20 @@ func Launch() (*Cluster, error) {
 // the same data and credentials. Every open watch breaks.
 func (c *Cluster) Restart(tb testing.TB) {
 	tb.Helper()
+	c.RestartAfter(tb, func() {})
+}
+
+// RestartAfter is [Cluster.Restart], and keeps the API server down while a function runs.
+func (c *Cluster) RestartAfter(tb testing.TB, whileDown func()) {
+	tb.Helper()
 	c.api.kill()
-	if err := c.api.start(); err != nil {
-		tb.Fatalf("restarting the API server: %v", err)
-	}
+	// Other tests need the server, even if the function fails this one.
+	defer func() {
+		if err := c.api.start(); err != nil {
+			tb.Fatalf("restarting the API server: %v", err)
+		}
+	}()
+	whileDown()
 }
 
 // Stop ends both servers and removes their data. A second call does nothing.
