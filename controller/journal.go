@@ -109,6 +109,15 @@ func (j *journal) add(e state.Entry, status state.Status, at time.Time) {
 	}
 }
 
+// notePins enters a restore's notes of its pins.
+func (j *journal) notePins(entries []state.Entry, at time.Time) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, e := range entries {
+		j.add(e, state.Pinned, at)
+	}
+}
+
 // follow gathers the entries that are added until stop is called. added returns those so far.
 func (j *journal) follow() (added func() []state.Entry, stop func()) {
 	j.mu.Lock()

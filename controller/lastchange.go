@@ -108,6 +108,11 @@ func wantedTogether(earlier, later *state.Entry, quiet time.Duration) bool {
 	switch {
 	case sameClaims(earlier, later) && apart.Abs() <= together:
 		return true
+	case shiftsWeights(earlier, later) && apart.Abs() <= together:
+		return true
+	case shiftsWeights(earlier, later) && !editsSameSet(earlier, later) && apart >= 0 && apart <= quiet+together/2:
+		// The first write keeps the next object's change from being seen.
+		return true
 	case !takesAway(earlier) || !takesAway(later):
 		return false
 	case earlier.Action == endpoint.Delete:
@@ -116,6 +121,22 @@ func wantedTogether(earlier, later *state.Entry, quiet time.Duration) bool {
 		// A pool shrinks as soon as its first member goes, and that write keeps the next one from being seen.
 		return apart >= -together && apart <= max(together, quiet+together/2)
 	}
+}
+
+// shiftsWeights reports whether two writes only edit weighted sets, as when traffic moves from one object
+// to another. The earlier must create none, or a name could be deleted for a change that followed its create.
+func shiftsWeights(earlier, later *state.Entry) bool {
+	creates := func(r state.Record) bool { return r.Old == nil }
+	return editsOnlyWeighted(earlier) && editsOnlyWeighted(later) && !slices.ContainsFunc(earlier.Records, creates)
+}
+
+func editsOnlyWeighted(e *state.Entry) bool {
+	isOther := func(r state.Record) bool { return !r.New.Equal(r.Old) && r.Set().Routing.Kind() != endpoint.Weighted }
+	return len(e.Records) > 0 && !slices.ContainsFunc(e.Records, isOther)
+}
+
+func editsSameSet(a, b *state.Entry) bool {
+	return slices.ContainsFunc(a.Records, func(r state.Record) bool { return editsKey(b, r.Set()) })
 }
 
 // lagsBehind reports whether the later write only catches up with the claims that led to the earlier one.
@@ -129,8 +150,7 @@ func isRepair(entries []state.Entry) bool {
 	last := &entries[len(entries)-1]
 	for _, e := range slices.Backward(entries[:len(entries)-1]) {
 		if e.ZoneID == last.ZoneID {
-			editsSame := slices.ContainsFunc(last.Records, func(r state.Record) bool { return editsKey(&e, r.Set()) })
-			return editsSame && sameClaims(&e, last) && e.Restore == last.Restore
+			return editsSameSet(last, &e) && sameClaims(&e, last) && e.Restore == last.Restore
 		}
 	}
 	return false

@@ -27,7 +27,8 @@ const (
 // RestoreRequest says which changes to undo.
 type RestoreRequest struct {
 	// With no Since, the last change of each of the names is undone. With Since, all changes from
-	// then on are, of the names if there are any, or else of all names.
+	// then on are, of the names if there are any, or else of all names. A delete that is still to
+	// come counts as a change. Only a request with both can move a restored name forward again.
 	Names []endpoint.Name `json:"names,omitempty"`
 	Since time.Time       `json:"since,omitzero"`
 	// ZoneIDs, if there are any, leave the other zones out.
@@ -59,6 +60,8 @@ type RestoredName struct {
 	UndoesFrom time.Time `json:"undoesFrom,omitzero"`
 	// Records are the edits. There are none if the name is as it is to be, or is refused.
 	Records []endpoint.RecordChange `json:"records,omitempty"`
+	// CallsOffDelete says that a delete at the name was still to come, and that the pin keeps it from being made.
+	CallsOffDelete bool `json:"callsOffDelete,omitempty"`
 	// Refusal says why the name cannot be restored. It is then left as it is.
 	Refusal  string   `json:"refusal,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
@@ -86,13 +89,21 @@ func (c *Controller) Restore(ctx context.Context, request RestoreRequest) (Resto
 	// The writes go on while the journal is read, and until their zones are at rest.
 	added, stopFollowing := c.journal.follow()
 	defer stopFollowing()
-	query := state.Query{Names: request.Names, Since: request.Since}
+	query := state.Query{Names: request.Names, Since: request.Since, Pins: true}
 	excerpt, err := c.History(ctx, query)
 	if err != nil {
 		return Restoration{}, err
 	}
 	entries := func() []state.Entry { return excerpt.EntriesWith(added(), query) }
 	choice := undoChoice{RestoreRequest: request, began: time.Now(), quiet: c.opts.MinEventInterval, safety: c.safety}
+	if choice.isExact() {
+		// The same command may have been given before the time that it now stands for.
+		whole, readErr := c.History(ctx, state.Query{Names: request.Names, Pins: true})
+		if readErr != nil {
+			return Restoration{}, readErr
+		}
+		choice.repeated = choice.repeatedAt(whole.Entries)
+	}
 	notes, err := c.readAfresh(ctx, choice, entries())
 	if err != nil {
 		return Restoration{}, err
@@ -107,7 +118,10 @@ func (c *Controller) Restore(ctx context.Context, request RestoreRequest) (Resto
 		notes = append(notes, beginning)
 	}
 	result := Restoration{Names: names, Gaps: excerpt.Gaps, Notes: notes, Frozen: c.freezer.frozen()}
-	if !request.Apply || !slices.ContainsFunc(names, func(n RestoredName) bool { return len(n.Records) > 0 }) {
+	mayBePinned := func(n RestoredName) bool {
+		return len(n.Records) > 0 || n.CallsOffDelete || choice.isExact() && n.Undoes > 0
+	}
+	if !request.Apply || !slices.ContainsFunc(names, mayBePinned) {
 		return result, nil
 	}
 	c.schedule.passNow()
@@ -184,21 +198,22 @@ func (r *reconciler) pin(choice undoChoice, entries func() []state.Entry) ([]Res
 		return nil, errors.New("the controller has not finished its first pass; try again shortly")
 	}
 	r.takeZones(r.memory.Inventory())
-	undos := choice.undos(entries(), r.zones)
-	for _, u := range undos {
-		z := r.zones[u.Zone.ID]
-		switch {
-		case u.Refusal != "" || len(u.edits) == 0:
-		case z.stopWrite != nil:
-			return nil, fmt.Errorf("zone %s is being written all the time; run zonekeel freeze first", z.Zone)
-		case z.state == nil:
-			return nil, fmt.Errorf("zone %s has not been read yet; try again shortly", z.Zone)
-		}
+	// This spares a busy controller the plan below, which would be made at each attempt.
+	if err := r.whyTooEarly(choice.undos(entries(), nil, r.zones)); err != nil {
+		return nil, err
 	}
-	planned := r.planUndos(undos, choice)
+	desired := r.reader.latest.Load()
+	untouched := r.planWith(nil, desired)
+	undos := choice.undos(entries(), r.deletesToCome(untouched, desired, choice), r.zones)
+	if err := r.whyTooEarly(undos); err != nil {
+		return nil, err
+	}
+	keepRestored(undos, untouched, choice)
+	noteKept(undos, untouched, r.zones)
+	planned := r.planUndos(undos, desired, choice)
 	warnOfUnchanged(undos, r.zones)
 	if choice.Apply {
-		r.keepPins(undos, planned)
+		r.keepPins(undos, planned, choice)
 	}
 	names := make([]RestoredName, len(undos))
 	for i, u := range undos {
@@ -207,36 +222,50 @@ func (r *reconciler) pin(choice undoChoice, entries func() []state.Entry) ([]Res
 	return names, nil
 }
 
-// planUndos fills in the edits, refusals and warnings, and returns the plan that has the pins. The caller holds r.mu.
-func (r *reconciler) planUndos(undos []*undo, choice undoChoice) plan.Plan {
-	desired := r.reader.latest.Load()
-	advertised := advertisedTargets(desired.Endpoints)
-	calculate := func(undos []*undo) plan.Plan {
-		input := r.planInput(desired, proof{}, r.safety.all())
-		input.Proof = nil // The passes get one.
-		for i := range input.Zones {
-			input.Zones[i].Undo = editsByName(undos, input.Zones[i].ID)
+// whyTooEarly says which zone of the undos is not at rest, or returns nil. The caller holds r.mu.
+func (r *reconciler) whyTooEarly(undos []*undo) error {
+	for _, u := range undos {
+		z := r.zones[u.Zone.ID]
+		switch {
+		case !u.pins:
+		case z.stopWrite != nil:
+			return fmt.Errorf("zone %s is being written all the time; run zonekeel freeze first", z.Zone)
+		case z.state == nil:
+			return fmt.Errorf("zone %s has not been read yet; try again shortly", z.Zone)
 		}
-		return plan.Calculate(&r.opts.Plan, input)
 	}
-	untouched := calculate(nil)
-	keepRestored(undos, untouched, choice)
-	refuseUndeleted(undos, untouched, r.zones, choice)
+	return nil
+}
+
+// planWith returns a plan that has the pins of the undos. The caller holds r.mu.
+func (r *reconciler) planWith(undos []*undo, desired *sourceState) plan.Plan {
+	input := r.planInput(desired, proof{}, r.safety.all())
+	input.Proof = nil // The passes get one.
+	for i := range input.Zones {
+		input.Zones[i].Undo = editsByName(undos, input.Zones[i].ID)
+	}
+	return plan.Calculate(&r.opts.Plan, input)
+}
+
+// planUndos fills in the edits, refusals and warnings, and returns the plan that has the pins. The caller holds r.mu.
+func (r *reconciler) planUndos(undos []*undo, desired *sourceState, choice undoChoice) plan.Plan {
+	advertised := advertisedTargets(desired.Endpoints)
 	for {
-		planned := calculate(undos)
+		planned := r.planWith(undos, desired)
 		// A name may have needed one that is now refused, so each refusal calls for another plan.
-		if refused := takePlan(undos, planned, advertised); !refused && !refuseUnexplained(undos) {
+		if revised := takePlan(undos, planned, advertised, choice); !revised && !refuseUnexplained(undos) {
 			return planned
 		}
 	}
 }
 
-func (r *reconciler) keepPins(undos []*undo, planned plan.Plan) {
+func (r *reconciler) keepPins(undos []*undo, planned plan.Plan, choice undoChoice) {
 	for _, zonePlan := range planned.Zones {
 		undoesFrom := map[endpoint.Name]time.Time{}
 		for _, u := range undos {
-			if u.Zone.ID == zonePlan.ID && len(u.edits) > 0 {
+			if u.Zone.ID == zonePlan.ID && u.pins {
 				undoesFrom[u.Name] = u.UndoesFrom
+				r.journal.notePins(u.pinEntries(choice), time.Now())
 				r.refusedPins.change(func(refused *map[zoneName]string) { delete(*refused, u.at()) })
 			}
 		}

@@ -309,7 +309,8 @@ func TestRestoreAfterACrashInTheMiddleOfADelete(t *testing.T) {
 			if made {
 				r.WantRecords("www.example.com A 300 192.0.2.2")
 			} else {
-				wantRefusal(r, got, "has not been deleted")
+				wantCalledOff(r, got)
+				r.WantRecords("www.example.com A 300 192.0.2.2")
 			}
 		})
 	}

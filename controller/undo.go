@@ -17,13 +17,23 @@ const (
 	recentlyChanged = 10 * time.Minute
 	// sinceLayout is how such a note spells a time for --since.
 	sinceLayout = "2006-01-02T15:04:05.000Z07:00"
+	// longestDelivery is how much longer a command may take to reach the leader one time than another.
+	longestDelivery = 20 * time.Second
 )
 
 // undo is a [RestoredName] in the making.
 type undo struct {
 	RestoredName
-	// edits put the records back, in their order. There are none if the name is not to be pinned.
+	// pins says that the name is to be pinned.
+	pins bool
+	// edits put the records back, in their order.
 	edits []endpoint.RecordChange
+	// awaited are the record sets whose deletes are undone before they are made.
+	awaited []*endpoint.RecordSet
+	// held and retained are the name's record sets that no object asks for, and that stay for those reasons.
+	held, retained []*endpoint.RecordSet
+	// replacesPin says that an earlier pin still has edits to make, so that even a pin with none changes something.
+	replacesPin bool
 	// named says that the request spells the name out, and does not only give a time.
 	named bool
 	// last is the newest of the entries that are undone.
@@ -35,7 +45,7 @@ func (u *undo) at() zoneName { return zoneName{u.Zone.ID, u.Name} }
 // leave takes the name out of the restore. The refusal is empty if there is nothing to do.
 func (u *undo) leave(refusal string) {
 	u.RestoredName = RestoredName{Name: u.Name, Zone: u.Zone, Refusal: refusal}
-	u.edits = nil
+	u.pins = false
 }
 
 type zoneName struct {
@@ -52,6 +62,24 @@ type undoChoice struct {
 	quiet time.Duration
 	// safety has the zones' pins.
 	safety *safety
+	// repeated is where the latest restore with a name and a time seems to have been this same command.
+	repeated map[zoneName]bool
+}
+
+// isExact reports whether the request gives both names and a time, and so says just what they are to hold.
+func (c undoChoice) isExact() bool { return len(c.Names) > 0 && !c.Since.IsZero() }
+
+// repeatedAt returns [undoChoice.repeated]. A duration such as --since=10m stands for a later time whenever
+// it is given, so the same command is known by how far it reaches back.
+func (c undoChoice) repeatedAt(entries []state.Entry) map[zoneName]bool {
+	repeated := map[zoneName]bool{}
+	for _, e := range entries {
+		if e.Status == state.Pinned && !e.ChangesRecords() {
+			difference := e.At.Sub(e.WantedAt) - c.began.Sub(c.Since)
+			repeated[zoneName{e.ZoneID, e.Name}] = difference.Abs() <= longestDelivery
+		}
+	}
+	return repeated
 }
 
 func (c undoChoice) covers(zoneID string) bool {
@@ -59,11 +87,17 @@ func (c undoChoice) covers(zoneID string) bool {
 }
 
 // undos picks the entries that the restore undoes, and returns an undo for each of their names in each zone.
-func (c undoChoice) undos(entries []state.Entry, zones map[string]*zone) []*undo {
+// deletes are those that are still to come.
+func (c undoChoice) undos(entries, deletes []state.Entry, zones map[string]*zone) []*undo {
 	changes := slices.DeleteFunc(slices.Clone(entries), func(e state.Entry) bool { return !c.covers(e.ZoneID) || !e.ChangesRecords() })
 	byName := map[endpoint.Name][]state.Entry{}
 	for _, e := range withoutUnmade(changes, zones) {
 		byName[e.Name] = append(byName[e.Name], e)
+	}
+	for _, d := range deletes {
+		if c.covers(d.ZoneID) {
+			byName[d.Name] = withDeleteToCome(byName[d.Name], d)
+		}
 	}
 	undos := map[zoneName]*undo{}
 	for _, ofName := range byName {
@@ -103,13 +137,18 @@ func (c undoChoice) undosOfName(entries []state.Entry, zones map[string]*zone) [
 		if u.Refusal != "" {
 			continue
 		}
+		u.pins = true
 		u.Undoes = countChanges(undone, c.quiet)
-		u.UndoesFrom = undone[0].At
+		u.UndoesFrom = slices.MinFunc(undone, func(a, b state.Entry) int { return a.At.Compare(b.At) }).At.UTC()
 		u.Notes = notes
 		u.named = len(c.Names) > 0
 		u.last = undone[len(undone)-1]
 		for _, e := range slices.Backward(undone) {
-			u.edits = append(u.edits, e.Reversed()...)
+			if e.Status == toCome {
+				u.awaited = append(u.awaited, e.Records[0].Old)
+			} else {
+				u.edits = append(u.edits, e.Reversed()...)
+			}
 		}
 	}
 	return undos
@@ -120,7 +159,7 @@ func (c undoChoice) undosOfName(entries []state.Entry, zones map[string]*zone) [
 func (c undoChoice) withoutOwn(entries []state.Entry) []state.Entry {
 	others := slices.DeleteFunc(slices.Clone(entries), func(e state.Entry) bool {
 		reached, pinned := c.safety.history(e.ZoneID).RestoredTo(e.Name)
-		return pinned && e.UndoesFrom.Equal(reached)
+		return pinned && e.Status != state.Pinned && e.UndoesFrom.Equal(reached)
 	})
 	if len(others) == 0 {
 		return entries
@@ -182,6 +221,9 @@ func withoutUnmade(entries []state.Entry, zones map[string]*zone) []state.Entry 
 		at := zoneName{e.ZoneID, e.Name}
 		z := zones[e.ZoneID]
 		switch {
+		case e.Status == state.Pinned:
+			made = append(made, e)
+			continue
 		case e.Status != state.Unconfirmed:
 		case next[at] != nil && next[at].EditsRecordOf(&e):
 			continue
@@ -202,7 +244,7 @@ func showsRemovals(records *endpoint.ZoneState, e *state.Entry) bool {
 func editsByName(undos []*undo, zoneID string) map[endpoint.Name][]endpoint.RecordChange {
 	edits := map[endpoint.Name][]endpoint.RecordChange{}
 	for _, u := range undos {
-		if u.Zone.ID == zoneID && len(u.edits) > 0 {
+		if u.Zone.ID == zoneID && u.pins {
 			edits[u.Name] = u.edits
 		}
 	}
@@ -222,8 +264,8 @@ func recordChanges(z *plan.ZonePlan) map[endpoint.Name][]endpoint.RecordChange {
 	return changes
 }
 
-// takePlan enters what a plan makes of each undo. It reports whether it has taken any out of the restore.
-func takePlan(undos []*undo, planned plan.Plan, advertised map[string]bool) bool {
+// takePlan enters what a plan makes of each undo. It reports whether it has revised any, or taken it out of the restore.
+func takePlan(undos []*undo, planned plan.Plan, advertised map[string]bool, choice undoChoice) bool {
 	zones := map[string]*plan.ZonePlan{}
 	changes := map[string]map[endpoint.Name][]endpoint.RecordChange{}
 	for i := range planned.Zones {
@@ -231,22 +273,29 @@ func takePlan(undos []*undo, planned plan.Plan, advertised map[string]bool) bool
 		zones[z.ID] = z
 		changes[z.ID] = recordChanges(z)
 	}
-	takenOut := false
+	revised := false
 	for _, u := range undos {
-		if len(u.edits) == 0 {
+		if !u.pins {
 			continue
 		}
-		if refusal := refusalOf(zones[u.Zone.ID], u.Name); refusal != "" {
+		z := zones[u.Zone.ID]
+		records := changes[u.Zone.ID][u.Name]
+		if !choice.isExact() && u.spare(records, z.RetainedDeletes(u.Name)) {
+			if choice.Since.IsZero() {
+				leaveName(undos, u.Name, u.Notes)
+			}
+			revised = true
+			continue
+		}
+		if refusal := refusalOf(z, u.Name); refusal != "" {
 			u.leave(refusal)
 		} else {
-			u.take(changes[u.Zone.ID][u.Name], zones[u.Zone.ID], advertised)
+			u.take(records, z, advertised)
 		}
-		if len(u.Records) == 0 {
-			u.edits = nil
-			takenOut = true
-		}
+		u.pins = u.pins && (len(u.Records) > 0 || u.CallsOffDelete || u.replacesPin)
+		revised = revised || !u.pins
 	}
-	return takenOut
+	return revised
 }
 
 // take enters the planned edits, unless they delete a retained record that the request does not name.
@@ -259,7 +308,8 @@ func (u *undo) take(records []endpoint.RecordChange, z *plan.ZonePlan, advertise
 	}
 	pinned, _ := z.PinnedClaims(u.Name)
 	u.Records = records
-	u.Warnings = slices.Concat(silenced(u.Name, records, pinned), unadvertised(records, advertised))
+	u.CallsOffDelete = u.callsOff(records)
+	u.Warnings = slices.Concat(silenced(u.Name, records, pinned), weightless(pinned), unadvertised(records, advertised))
 	for _, set := range lost {
 		u.Warnings = append(u.Warnings, fmt.Sprintf("This deletes %s, although zonekeel.io/retain keeps it.", set))
 	}

@@ -181,55 +181,6 @@ func TestRestoreWarnsBeforeItOverwritesARecordThatTheJournalCannotExplain(t *tes
 	})
 }
 
-func TestRestoreRefusesANameThatHasNotBeenDeleted(t *testing.T) {
-	for name, c := range map[string]struct {
-		annotations []string
-		maxDeletes  *int
-		want        string
-		byTime      bool
-	}{
-		"held":     {nil, new(0), "zonekeel release", true},
-		"retained": {[]string{"zonekeel.io/retain=true"}, nil, "zonekeel release www.example.com", true},
-		"delayed":  {nil, nil, "deleted after 30s", false},
-	} {
-		t.Run(name, func(t *testing.T) {
-			rig.Run(t, func(r *rig.Rig) {
-				began := time.Now()
-				r.Options.Plan.MaxDeletes = c.maxDeletes
-				r.Service("web", www, "192.0.2.1", c.annotations...)
-				r.Start()
-				r.Delete()
-				r.Sleep(5 * time.Second)
-				wantRefusal(r, restoreWWW(r), "has not been deleted", "bring its object back", c.want)
-				later := controller.RestoreRequest{Names: []endpoint.Name{www}, Since: time.Now()}
-				wantRefusal(r, restore(r, later)[0], "has not been deleted")
-				r.WantRecords("www.example.com A 300 192.0.2.1")
-
-				got := restoreSince(r, began)[0]
-				if c.byTime {
-					wantRefusal(r, got, "has not been deleted", c.want)
-					r.WantRecords("www.example.com A 300 192.0.2.1")
-				} else {
-					wantSaid(r, got.Warnings, "www.example.com stops answering")
-					r.WantRecords()
-				}
-			})
-		})
-	}
-}
-
-func TestRestoreTakesNoSiblingsCreateForADeleteThatIsToCome(t *testing.T) {
-	rig.Run(t, func(r *rig.Rig) {
-		r.Service("one", www, "192.0.2.1", "set-identifier=one", "aws-weight=1")
-		r.Start()
-		r.Service("two", www, "192.0.2.2", "set-identifier=two", "aws-weight=1")
-		r.Sleep(time.Minute)
-		r.Delete("one")
-		r.Sleep(time.Second)
-		wantRefusal(r, restoreWWW(r), "has not been deleted")
-	})
-}
-
 func TestTheWritesOfOneChangeAreUndoneTogether(t *testing.T) {
 	deleteBoth := func(r *rig.Rig) {
 		r.Delete("web")
@@ -296,17 +247,18 @@ func TestTheWritesOfOneChangeAreUndoneTogether(t *testing.T) {
 }
 
 func TestSeparateChangesStayApart(t *testing.T) {
+	east := []string{"set-identifier=a", "aws-region=us-east-1"}
 	for name, c := range map[string]struct {
 		first func(*rig.Rig)
 		pause time.Duration
 	}{
 		"two deletes":            {func(r *rig.Rig) { r.Delete("other") }, 3 * time.Second},
-		"an update and a delete": {func(r *rig.Rig) { r.Service("web", www, "192.0.2.3", "set-identifier=a", "aws-weight=1") }, 100 * time.Millisecond},
+		"an update and a delete": {func(r *rig.Rig) { r.Service("web", www, "192.0.2.3", east...) }, 100 * time.Millisecond},
 	} {
 		t.Run(name, func(t *testing.T) {
 			rig.Run(t, func(r *rig.Rig) {
-				r.Service("web", www, "192.0.2.1", "set-identifier=a", "aws-weight=1")
-				r.Service("other", www, "192.0.2.2", "set-identifier=b", "aws-weight=1")
+				r.Service("web", www, "192.0.2.1", east...)
+				r.Service("other", www, "192.0.2.2", "set-identifier=b", "aws-region=us-west-2")
 				r.Start()
 				r.Sleep(time.Hour)
 				before := r.Zone.Lines()

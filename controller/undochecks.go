@@ -22,20 +22,22 @@ func keepRestored(undos []*undo, untouched plan.Plan, choice undoChoice) {
 		z := &untouched.Zones[i]
 		changes := recordChanges(z)
 		for _, u := range undos {
-			if u.Zone.ID != z.ID || len(u.edits) == 0 {
+			if u.Zone.ID != z.ID || !u.pins {
 				continue
 			}
 			reached, pinned := z.History.RestoredTo(u.Name)
 			// A pin ends by itself if it leaves nothing, or once the objects are corrected.
-			if !pinned && !choice.Since.IsZero() {
+			if !pinned {
 				reached = u.last.UndoesFrom
 			}
-			if reached.IsZero() || u.UndoesFrom.Before(reached) {
+			goesFurther := !choice.Since.IsZero() && u.UndoesFrom.Before(reached)
+			movesForward := choice.isExact() && !choice.repeated[u.at()]
+			if reached.IsZero() || goesFurther || movesForward {
+				u.replacesPin = pinned && len(changes[u.Name]) > 0
 				continue
 			}
 			u.leave("")
-			u.Notes = []string{fmt.Sprintf("A restore has taken it back to before %s already, and another can only go further back.",
-				reached.UTC().Format(time.RFC3339))}
+			u.Notes = []string{restoredNote(u.Name, reached, pinned)}
 			if pinned {
 				u.Records = changes[u.Name] // That restore may still wait for its write.
 			}
@@ -43,69 +45,13 @@ func keepRestored(undos []*undo, untouched plan.Plan, choice undoChoice) {
 	}
 }
 
-// refuseUndeleted refuses the names whose deletes are still to come. The journal has no entry of such a
-// delete, so whoever tries to undo it would undo the change before it, which may be the create.
-func refuseUndeleted(undos []*undo, untouched plan.Plan, zones map[string]*zone, choice undoChoice) {
-	for i := range untouched.Zones {
-		z := &untouched.Zones[i]
-		if !choice.covers(z.ID) {
-			continue
-		}
-		held := z.History.Held()
-		retained := z.History.Retained()
-		for _, u := range undos {
-			_, isHeld := slices.BinarySearch(held, u.Name)
-			_, isRetained := slices.BinarySearch(retained, u.Name)
-			hasNoChange := u.Zone.ID == ""
-			// A restore by time also undoes a create whose delete only waits out its delay.
-			applies := hasNoChange || len(u.edits) > 0 && (choice.Since.IsZero() || isHeld || isRetained)
-			if !applies {
-				continue
-			}
-			if v := awaitedDelete(u, z, zones[z.ID].at(u.Name).Sets, isHeld, choice); v != nil {
-				u.leave(undeletedRefusal(v))
-			}
-		}
+func restoredNote(name endpoint.Name, reached time.Time, pinned bool) string {
+	note := fmt.Sprintf("A restore has taken it back to before %s already, and another can only go further back, with --since. "+
+		"To move it forward, give both the name and a different --since.", reached.UTC().Format(time.RFC3339))
+	if pinned {
+		note += fmt.Sprintf(" To let it follow its objects again, run zonekeel release %s.", name)
 	}
-}
-
-// awaitedDelete returns the verdict on a delete that is to come in the zone, and that the undo may be meant for, or nil.
-func awaitedDelete(u *undo, z *plan.ZonePlan, sets []endpoint.RecordSet, isHeld bool, choice undoChoice) *endpoint.Verdict {
-	if _, pinned := z.History.RestoredTo(u.Name); pinned {
-		return nil
-	}
-	verdicts := verdictsAt(z.Verdicts, u.Name)
-	for i := range sets {
-		set := &sets[i]
-		at := slices.IndexFunc(verdicts, func(v endpoint.Verdict) bool {
-			return v.SetIdentifier == set.Routing.ID() && (v.Outcome == endpoint.Held || v.Outcome == endpoint.Deleting)
-		})
-		if at < 0 {
-			continue
-		}
-		since, leaving := z.History.Leaving(set)
-		// A hold outlasts an outage of the source, in which no delay runs.
-		if !leaving && !isHeld {
-			continue
-		}
-		isEdited := u.Zone.ID == z.ID && slices.ContainsFunc(u.edits, func(edit endpoint.RecordChange) bool { return edit.Set().SameKey(set) })
-		// With no time to go by, only an undo that deletes is too much of a risk.
-		mayBeLast := !since.Before(wantedAt(&u.last)) || since.IsZero() && slices.ContainsFunc(u.edits, removesRecord)
-		if isEdited || mayBeLast && choice.Since.IsZero() || u.Zone.ID == "" {
-			return &verdicts[at]
-		}
-	}
-	return nil
-}
-
-func removesRecord(edit endpoint.RecordChange) bool { return edit.New == nil }
-
-func undeletedRefusal(v *endpoint.Verdict) string {
-	keep := "To keep it for good, bring its object back"
-	if v.Outcome == endpoint.Deleting {
-		keep = "To keep it, bring its object back, or run zonekeel freeze. Once it is deleted, a restore brings it back"
-	}
-	return fmt.Sprintf("it has not been deleted, so there is no delete to undo. %s. It is %s: %s", keep, v.Outcome, v.Detail)
+	return note
 }
 
 // refuseUnexplained compares the records with what the undone entries have left. It refuses to delete one
@@ -113,7 +59,7 @@ func undeletedRefusal(v *endpoint.Verdict) string {
 func refuseUnexplained(undos []*undo) bool {
 	refused := map[endpoint.Name]string{}
 	for _, u := range undos {
-		if len(u.edits) == 0 {
+		if !u.pins {
 			continue
 		}
 		for _, rc := range u.Records {
@@ -139,7 +85,7 @@ func refuseUnexplained(undos []*undo) bool {
 	// The missing change is the name's last one in its other zones too.
 	for _, u := range undos {
 		deletes := slices.ContainsFunc(u.Records, func(rc endpoint.RecordChange) bool { return deletesForGood(rc, u.Records) })
-		if why := refused[u.Name]; why != "" && deletes && len(u.edits) > 0 {
+		if why := refused[u.Name]; why != "" && deletes && u.pins {
 			u.leave(why)
 		}
 	}
@@ -150,7 +96,8 @@ func refuseUnexplained(undos []*undo) bool {
 func warnOfUnchanged(undos []*undo, zones map[string]*zone) {
 	for _, u := range undos {
 		differs := func(r state.Record) bool { return !shows(zones[u.Zone.ID].state, []endpoint.Edit{r.Edit}) }
-		if u.Undoes > 0 && len(u.Records) == 0 && u.Refusal == "" && slices.ContainsFunc(u.last.Records, differs) {
+		needsNoEdit := u.Undoes > 0 && len(u.Records) == 0 && u.Refusal == ""
+		if needsNoEdit && u.last.Status != toCome && slices.ContainsFunc(u.last.Records, differs) {
 			u.Warnings = append(u.Warnings, "The name is not as the last entry left it: "+lacksChange+".")
 		}
 	}
@@ -190,6 +137,23 @@ func silenced(name endpoint.Name, records []endpoint.RecordChange, pinned []*end
 		return nil
 	}
 	return []string{fmt.Sprintf("This undoes a create, so %s stops answering for %s in this zone.", name, strings.Join(types, " and "))}
+}
+
+// weightless warns if a name is left with weighted sets of a type that all have weight 0.
+func weightless(pinned []*endpoint.Endpoint) []string {
+	for _, e := range pinned {
+		hasWeight := func(other *endpoint.Endpoint) bool { return shareTraffic(e, other) && other.Routing.Weight > 0 }
+		if e.Routing.Kind() == endpoint.Weighted && !slices.ContainsFunc(pinned, hasWeight) {
+			return []string{"This leaves every weight at 0, so Route 53 gives each set an equal share of the traffic."}
+		}
+	}
+	return nil
+}
+
+// shareTraffic reports whether two claims of a pin answer the same question. An alias is a claim of type CNAME.
+func shareTraffic(a, b *endpoint.Endpoint) bool {
+	hasCNAME := a.Type == endpoint.CNAME || b.Type == endpoint.CNAME
+	return a.Type == b.Type || hasCNAME && a.Type.IsAddress() && b.Type.IsAddress()
 }
 
 // advertisedTargets returns the names that objects ask for, and the addresses and host names at which they are to point.

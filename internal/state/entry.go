@@ -37,7 +37,7 @@ type Entry struct {
 // Status says how much is known of an entry's write.
 type Status string
 
-// The statuses. [ReadJournal] returns only the first two.
+// The statuses. [ReadJournal] returns only the first two, unless it is asked for pins.
 const (
 	// Written means that the back end made the write.
 	Written Status = "written"
@@ -50,6 +50,9 @@ const (
 	Gap Status = "gap"
 	// Lost stands for the entries that went when the journal was deleted or replaced.
 	Lost Status = "lost"
+	// Pinned is no write, but a restore's note of a pin. With the action Delete, the pin has called off a
+	// delete. With Mark, the command gave both the name and a time, which is in WantedAt.
+	Pinned Status = "pinned"
 )
 
 // Record is the edit of one record set.

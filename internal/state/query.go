@@ -22,6 +22,8 @@ type Query struct {
 	Since  time.Time `json:"since,omitzero"`
 	// Limit is the most entries wanted. The newest are chosen.
 	Limit int `json:"limit,omitempty"`
+	// Pins also selects the entries with the status [Pinned].
+	Pins bool `json:"-"`
 }
 
 func (q *Query) matches(e *Entry) bool {
@@ -205,6 +207,9 @@ func (r *reader) isRepeat(e Entry) bool {
 
 // settle notes what an entry says about a delete, and reports whether the entry is to be left out.
 func (r *reader) settle(e Entry) bool {
+	if e.Status == Pinned {
+		return !r.Pins
+	}
 	at := place{e.ZoneID, e.Name}
 	write := digestOf(Entry{Records: e.Records})
 	if e.Status == Written {

@@ -38,6 +38,8 @@ type RestoredName struct {
 	Warnings   []string  `json:"warnings"`
 	// Notes say which changes are not undone.
 	Notes []string `json:"notes"`
+	// CallsOffDelete says that a delete was still to come, and that the pin keeps it from being made.
+	CallsOffDelete bool `json:"callsOffDelete,omitempty"`
 }
 
 // RestoreResult says what has become of a name.
@@ -93,6 +95,8 @@ func newRestoredName(n *controller.RestoredName, applied bool) RestoredName {
 		Edits:      []Edit{},
 		Warnings:   append([]string{}, n.Warnings...),
 		Notes:      append([]string{}, n.Notes...),
+
+		CallsOffDelete: n.CallsOffDelete,
 	}
 	if n.Zone.ID != "" {
 		name.Zone = new(NewZone(n.Zone))
@@ -104,11 +108,11 @@ func newRestoredName(n *controller.RestoredName, applied bool) RestoredName {
 	case n.Refusal != "":
 		name.Result = refused
 		name.Detail = n.Refusal
-	case len(n.Records) == 0:
+	case len(n.Records) == 0 && !n.CallsOffDelete:
 		name.Result = unchanged
 	case !applied:
 		name.Result = planned
-	case n.Written:
+	case n.Written || len(n.Records) == 0:
 		name.Result = restored
 	default:
 		name.Result = waiting
@@ -135,11 +139,14 @@ func (n *RestoredName) print(p *Printer) {
 	if n.Zone != nil {
 		heading += " in " + n.Zone.String()
 	}
-	if len(n.Edits) > 0 && n.Undoes > 0 {
+	if (len(n.Edits) > 0 || n.CallsOffDelete) && n.Undoes > 0 {
 		heading += ", undoing " + Count(n.Undoes, "change") + " from " + formatTime(n.UndoesFrom)
 	}
 	p.Heading(heading)
 	p.Change("  ", Change{Name: n.Name, Edits: n.Edits})
+	if n.CallsOffDelete {
+		p.Linef(Plain, "  Its delete, which was still to come, is called off.")
+	}
 	for _, warning := range n.Warnings {
 		p.Linef(Yellow, "  Warning: %s", warning)
 	}

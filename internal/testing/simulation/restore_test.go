@@ -3,6 +3,7 @@ package simulation
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/zonekeel/zonekeel/controller"
@@ -107,10 +108,14 @@ func (r *restore) takeName(at place, answer controller.RestoredName) {
 		return // It takes the name no further back, and any edits are those of the earlier pin.
 	case r.leadsTo(p, pasts):
 		c.tally["restores compared"]++
+	case r.Since.IsZero() && answer.CallsOffDelete && len(p.edits) == 0:
+		// The delete that was to come is the last change, so the name keeps what it has.
+	case slices.ContainsFunc(answer.Notes, func(note string) bool { return strings.HasPrefix(note, "The create of") }):
+		// A held or retained record stays, although its create is among the changes.
 	default:
 		c.failf("restore: %s answers with %d edits for %s in %s, which do not bring back %v", c.owner, len(p.edits), at.name, at.zone, pasts[0])
 	}
-	if len(answer.Records) > 0 {
+	if len(answer.Records) > 0 || answer.CallsOffDelete {
 		p.noteClaims()
 		c.pins = append(c.pins, p)
 		c.guard().released[at.name] = r.began // To undo a create does not count towards the guard.
