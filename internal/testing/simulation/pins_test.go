@@ -112,7 +112,9 @@ func (p *pin) differsInZone(v *view) bool {
 	claimsOf := func(objects []object) []string {
 		var claims []string
 		for _, o := range objects {
-			isNeighbour := func(old object) bool { return old.namespace == o.namespace && zones.places(old, p.name, zones.zone(p.zone)) }
+			isNeighbour := func(old object) bool {
+				return old.namespace == o.namespace && zones.places(old, p.name, zones.zone(p.zone))
+			}
 			isKeptOut := p.to.rules.NoCrossNamespacePools && !slices.ContainsFunc(p.claimants, isNeighbour)
 			if !isKeptOut && slices.Contains(o.hosts, p.name) && zones.places(o, p.name, zones.zone(p.zone)) {
 				claims = append(claims, o.claim())
@@ -222,10 +224,14 @@ func (c *commit) withoutRestored() *commit {
 	return &rest
 }
 
-// goesBack reports whether each record that the batch wrote at the name was there before an earlier batch.
+// goesBack reports whether each record that the batch wrote at the name was there before an earlier batch,
+// or when a restore pinned the name, as one whose delete it called off.
 func (n nameChange) goesBack() bool {
 	return !slices.ContainsFunc(n.now.named[n.name], func(r *endpoint.RecordSet) bool {
-		return n.touches(r) && !slices.ContainsFunc(n.batches, func(b *batch) bool { return hasSet(b.before.zone(n.zone).named[n.name], r) })
+		wasPinned := slices.ContainsFunc(n.pins, func(p *pin) bool {
+			return p.place == place{n.zone, n.name} && hasSet(p.found.zone(n.zone).named[n.name], r) && len(p.edits) == 0
+		})
+		return n.touches(r) && !wasPinned && !slices.ContainsFunc(n.batches, func(b *batch) bool { return hasSet(b.before.zone(n.zone).named[n.name], r) })
 	})
 }
 
