@@ -71,11 +71,15 @@ func describeChange(d *contest.Decision, r contest.Record, edits []endpoint.Reco
 }
 
 // describeAddition says which object would draw off some of a record's clients with edits that only
-// its adoption makes possible, or returns "".
+// its adoption makes possible, or returns "". An object that the record serves may add its own other family.
 func describeAddition(adoption *contest.Decision, r contest.Record, edits []endpoint.RecordChange) string {
 	for _, rc := range edits {
 		sameClients := recordset.SameQuestion(rc.New.Type, r.Set.Type) && recordset.SameShare(rc.New.Routing.ID(), r.ID())
-		if rc.Old == nil && sameClients && !slices.ContainsFunc(adoption.WinningSets(), rc.New.SameKey) {
+		isServed := func(e *endpoint.Endpoint) bool {
+			return e.Origin.Resource == rc.Origin.Resource && (e.Type == r.Set.Type || e.Type == endpoint.CNAME)
+		}
+		isOwnFamily := slices.ContainsFunc(adoption.WinningSets(), rc.New.SameKey) && slices.ContainsFunc(adoption.Owners.Endpoints, isServed)
+		if rc.Old == nil && sameClients && !isOwnFamily {
 			return fmt.Sprintf("%s would add %s", rc.Origin.Resource, recordset.Describe(rc.New))
 		}
 	}

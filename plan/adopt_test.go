@@ -162,3 +162,16 @@ func TestRecordThatStopsMatchingBeforeTheWriteIsNotAdopted(t *testing.T) {
 		r.Want(changed)
 	})
 }
+
+func TestAPoolMemberAddsNoFamilyToAMatchingRecord(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		const handMade = "www.example.com A 77 192.0.2.1"
+		r.Options.Plan.Ownership.AdoptMatching = []endpoint.Name{www}
+		r.Put(handMade)
+		r.Service("web", www, "192.0.2.1")
+		r.Service("other/v6", www, "2001:db8::1")
+		r.Quiet()
+		r.Want(handMade)
+		r.WantLog("service/other/v6 would add a record of type AAAA")
+	})
+}
