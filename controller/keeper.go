@@ -67,6 +67,8 @@ type round struct {
 	err error
 	// unread says that the freeze or the pins may yet be read, so that even a create or an update may be wrong.
 	unread bool
+	// loaded says that the zones' state has been read.
+	loaded bool
 	// holds has, sorted, the names in each zone whose holds are stored.
 	holds map[string][]endpoint.Name
 	// orders counts the orders to freeze or resume that have been stored.
@@ -306,7 +308,7 @@ func (k *keeper) makeRound(ctx context.Context, reread bool) error {
 		k.stored = covers
 	}
 	usableChanged := (result.err == nil) != (k.latest.err == nil) || errors.Is(k.latest.err, errNotRead)
-	if usableChanged || !maps.EqualFunc(result.holds, k.latest.holds, slices.Equal) {
+	if usableChanged || result.loaded != k.latest.loaded || !maps.EqualFunc(result.holds, k.latest.holds, slices.Equal) {
 		k.replan()
 	}
 	k.latest = result

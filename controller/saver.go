@@ -81,7 +81,9 @@ func (s *saver) save(ctx context.Context, reread bool) round {
 	}
 	// Damage does not mend itself, so there is no point in waiting for it to.
 	unread := freezeErr != nil || !s.loaded && !errors.Is(zonesErr, state.ErrDamaged)
-	return round{err: err, unread: unread, holds: s.storedHolds(), orders: s.orders, store: s.store, notStored: s.notStored}
+	return round{
+		err: err, unread: unread, loaded: s.loaded, holds: s.storedHolds(), orders: s.orders, store: s.store, notStored: s.notStored,
+	}
 }
 
 func (s *saver) storedHolds() map[string][]endpoint.Name {
