@@ -81,8 +81,8 @@ func (p *process) checkDeleted(name endpoint.Name) {
 	}
 	start := first.at
 	if exists {
-		// The delay begins when a process sees that the grace period is over.
-		start = slices.MaxFunc([]time.Time{start.Add(shortGrace), p.loaded}, time.Time.Compare)
+		// The delay begins when a process sees that the grace period is over, for which it needs the stored clock.
+		start = slices.MaxFunc([]time.Time{start.Add(shortGrace), p.loaded, p.firstRead[zonesDocument]}, time.Time.Compare)
 	}
 	if time.Since(start) < deleteDelay+promptly {
 		return

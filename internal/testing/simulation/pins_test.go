@@ -140,7 +140,16 @@ func (p *pin) stands(by *process) bool {
 	knows := by == p.to || p.stored && !by.gaveUpOn(zonesDocument) && by.settledState()
 	changed := slices.ContainsFunc(by.viewsSince(p.began), p.mayDiffer)
 	released := slices.ContainsFunc(by.releases, func(r *release) bool { return r.named && r.mayReach(p.name, p.began) })
-	return p.claims != unknownClaims && knows && !changed && !released && !p.mayBeReplaced()
+	return p.claims != unknownClaims && knows && !changed && !released && !p.mayBeReplaced() && !p.mayBeRefused()
+}
+
+// mayBeRefused reports whether someone else has written the name while the pin was still unwritten, which ends it.
+func (p *pin) mayBeRefused() bool {
+	c := p.to.cluster
+	isWritten := slices.ContainsFunc(c.batches, func(b *batch) bool {
+		return b.answered && b.at.After(p.began) && !b.at.After(p.ended) && b.changesRecordsAt(p.place)
+	})
+	return !isWritten && c.lastForeignEdit[p.place].After(p.began)
 }
 
 // settledState is false for a moment after the state was read late, in which a write that was planned without it may arrive.
@@ -197,7 +206,7 @@ func (c *commit) withoutRestored() *commit {
 	for _, name := range c.changedNames() {
 		n := c.at(name)
 		n.checkPins()
-		if c.restoredSince(name, time.Now().Add(-planLife-longestTrip)) && n.goesBack() && n.notOurs() == nil {
+		if c.restoredSince(name, time.Now().Add(-planLife-longestTrip-n.delaySpared())) && n.goesBack() && n.notOurs() == nil {
 			c.tally["names written by a restore"]++
 			c.guard().released[name] = time.Now()
 			restored = append(restored, name)
@@ -224,14 +233,30 @@ func (c *commit) withoutRestored() *commit {
 	return &rest
 }
 
-// goesBack reports whether each record that the batch wrote at the name was there before an earlier batch,
-// or when a restore pinned the name, as one whose delete it called off.
+// delaySpared is the delete delay if the batch makes a delete that a restore has asked for, and otherwise zero.
+// Such a delete does not wait again because its object has gone meanwhile.
+func (n nameChange) delaySpared() time.Duration {
+	creates := func(e endpoint.RecordChange) bool { return e.New != nil }
+	asksForIt := func(p *pin) bool {
+		return p.place == place{n.zone, n.name} && len(p.edits) > 0 && !slices.ContainsFunc(p.edits, creates)
+	}
+	if len(n.now.named[n.name]) == 0 && slices.ContainsFunc(n.pins, asksForIt) {
+		return deleteDelay
+	}
+	return 0
+}
+
+// goesBack reports whether each record that the batch wrote at the name was there before or after an
+// earlier batch, or when a restore pinned the name, as one whose delete it called off. A hand may have
+// been quicker than a delete that is in the journal.
 func (n nameChange) goesBack() bool {
 	return !slices.ContainsFunc(n.now.named[n.name], func(r *endpoint.RecordSet) bool {
 		wasPinned := slices.ContainsFunc(n.pins, func(p *pin) bool {
 			return p.place == place{n.zone, n.name} && hasSet(p.found.zone(n.zone).named[n.name], r) && len(p.edits) == 0
 		})
-		return n.touches(r) && !wasPinned && !slices.ContainsFunc(n.batches, func(b *batch) bool { return hasSet(b.before.zone(n.zone).named[n.name], r) })
+		return n.touches(r) && !wasPinned && !slices.ContainsFunc(n.batches, func(b *batch) bool {
+			return hasSet(b.before.zone(n.zone).named[n.name], r) || b.at.Before(time.Now()) && hasSet(b.after.zone(n.zone).named[n.name], r)
+		})
 	})
 }
 

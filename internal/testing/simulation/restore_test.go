@@ -96,6 +96,18 @@ func (r *restore) take(result controller.Restoration) {
 	}
 }
 
+// hasLaterChangeElsewhere reports whether the name's last batch before the restore went to another zone.
+func (r *restore) hasLaterChangeElsewhere(at place) bool {
+	for _, b := range slices.Backward(r.to.cluster.batches) {
+		for _, z := range r.to.cluster.zones {
+			if b.at.Before(r.began) && b.changesRecordsAt(place{z.ID(), at.name}) {
+				return z.ID() != at.zone
+			}
+		}
+	}
+	return false
+}
+
 func (r *restore) takeName(at place, answer controller.RestoredName) {
 	c := r.to.cluster
 	p := &pin{restore: r, place: at, edits: answer.Records}
@@ -104,6 +116,8 @@ func (r *restore) takeName(at place, answer controller.RestoredName) {
 	case answer.Refusal != "":
 		c.tally["restores refused"]++
 	case len(pasts) == 0:
+	case r.Since.IsZero() && answer.Name == "" && r.hasLaterChangeElsewhere(at):
+		// The name's last change went only to another zone.
 	case answer.Undoes == 0 && r.followsARestore(at):
 		return // It takes the name no further back, and any edits are those of the earlier pin.
 	case r.leadsTo(p, pasts):

@@ -297,7 +297,12 @@ func (p *process) noteAnswer(r storeRequest, answer storeAnswer) {
 		delete(p.failingSince, r.name)
 	}
 	switch {
-	case r.verb != "get" || !p.firstRead[r.name].IsZero():
+	case !p.firstRead[r.name].IsZero():
+	case r.verb != "get":
+		// An order replaces a freeze that could not be read, and the process then knows what is stored.
+		if r.name == freezeDocument && !failed {
+			p.firstRead[r.name] = time.Now()
+		}
 	case answer.damaged:
 		p.failedReads[r.name] += startTries
 	case failed:
