@@ -98,8 +98,8 @@ func (r *restore) take(result controller.Restoration) {
 
 // hasLaterChangeElsewhere reports whether the name's last batch before the restore went to another zone.
 func (r *restore) hasLaterChangeElsewhere(at place) bool {
-	for _, b := range slices.Backward(r.to.cluster.batches) {
-		for _, z := range r.to.cluster.zones {
+	for _, b := range slices.Backward(r.to.batches) {
+		for _, z := range r.to.zones {
 			if b.at.Before(r.began) && b.changesRecordsAt(place{z.ID(), at.name}) {
 				return z.ID() != at.zone
 			}
