@@ -60,7 +60,12 @@ func (j *journalled) awaitStored(write *endpoint.Write) error {
 		if t == 0 {
 			t = j.journal.announce(j.unannounced(write), j.describe, j.keeper.note)
 		}
-		return j.await(t)
+		err := j.await(t)
+		if err != nil && publishes(write.Change) {
+			// The next plan leaves the delete out, so that the rest of the name's change need not wait.
+			j.keeper.noteSlow()
+		}
+		return err
 	}
 	if _, pinned := j.causes.history.RestoredTo(write.Name); pinned {
 		// Without its pin, a restored name would be lost again after a crash. It is still better restored than not.
@@ -85,7 +90,7 @@ func (j *journalled) unannounced(first *endpoint.Write) []*endpoint.Write {
 }
 
 func (j *journalled) await(t ticket) error {
-	goesAtOnce := func(w endpoint.Write) bool { return w.Err == nil && !deletes(w.Change) }
+	goesAtOnce := func(w endpoint.Write) bool { return w.Err == nil && (!deletes(w.Change) || publishes(w.Change)) }
 	if !j.waited && slices.ContainsFunc(j.writes, goesAtOnce) {
 		time.AfterFunc(sharedPatience, j.giveUp)
 	}
@@ -95,6 +100,11 @@ func (j *journalled) await(t ticket) error {
 		j.giveUp() // The other deletes of this pass would only fail in the same way.
 	}
 	return err
+}
+
+// publishes reports whether a change creates or updates a record.
+func publishes(change endpoint.Change) bool {
+	return slices.ContainsFunc(change.Records, func(rc endpoint.RecordChange) bool { return rc.New != nil && rc.Action() != endpoint.Mark })
 }
 
 func (j *journalled) made(write *endpoint.Write, changeID string) {

@@ -31,6 +31,7 @@ const (
 
 var (
 	errNotRead    = errors.New("deletes are held, because the stored state has not been read yet")
+	errSlow       = errors.New("deletes are held until the stored state has answered")
 	errNotLeading = errors.New("this controller is not making passes")
 	errNoStore    = errors.New("the state is not stored")
 )
@@ -56,6 +57,8 @@ type keeper struct {
 	running      bool
 	// mustReread says that the next round is to read the store, whenever the last one did.
 	mustReread bool
+	// isSlow says that an update has had to wait for the round that is under way.
+	isSlow bool
 }
 
 // ticket stands for all the changes that had been made when it was handed out.
@@ -107,6 +110,26 @@ func (k *keeper) failure() error {
 		return err
 	}
 	return nil
+}
+
+// holdsDeletes returns why a plan may have no deletes, or nil.
+func (k *keeper) holdsDeletes() error {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.isSlow && k.latest.err == nil {
+		return errSlow
+	}
+	return k.latest.err
+}
+
+// noteSlow holds the deletes until the round that is under way has ended.
+func (k *keeper) noteSlow() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.begun > k.ended {
+		k.isSlow = true
+		k.replan()
+	}
 }
 
 // note is called after a change, to have it stored soon.
@@ -308,10 +331,11 @@ func (k *keeper) makeRound(ctx context.Context, reread bool) error {
 		k.stored = covers
 	}
 	usableChanged := (result.err == nil) != (k.latest.err == nil) || errors.Is(k.latest.err, errNotRead)
-	if usableChanged || result.loaded != k.latest.loaded || !maps.EqualFunc(result.holds, k.latest.holds, slices.Equal) {
+	if usableChanged || k.isSlow || result.loaded != k.latest.loaded || !maps.EqualFunc(result.holds, k.latest.holds, slices.Equal) {
 		k.replan()
 	}
 	k.latest = result
+	k.isSlow = false
 	k.ended++
 	k.wakeWaiters()
 	return result.err

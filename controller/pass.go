@@ -92,7 +92,7 @@ func (r *reconciler) hasRead(zoneID string) bool {
 func (r *reconciler) planInput(desired *sourceState, proof proof, safety map[string]zoneSafety) plan.Input {
 	in := plan.Input{Now: time.Now(), Desired: desired.Desired, ZonesMissing: r.inventory.Unlisted > 0}
 	in.AwaitZones = in.ZonesMissing && in.Now.Before(r.awaitZonesUntil)
-	in.StateErr = r.keeper.latestRound().err
+	in.StateErr = r.keeper.holdsDeletes()
 	// With no delete delay to wait out, Once leaves the proof to the moment of the write.
 	provenByWrite := r.once && proof.err == nil
 	if r.prover.source != nil && !provenByWrite {

@@ -413,3 +413,21 @@ func TestAClaimThatIsKeptOutEndsNoPin(t *testing.T) {
 		r.WantRecords(www + " A 300 192.0.2.2")
 	})
 }
+
+func TestSlowStoreDelaysNoUpdateThatSharesItsWriteWithADelete(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		store := r.KeepState()
+		r.Service("web", www, "192.0.2.1,2001:db8::1")
+		r.Start()
+		r.Controller.Freeze()
+		r.Service("web", www, "192.0.2.2")
+		r.Sleep(time.Minute)
+		store.Slow(4 * time.Second)
+		go r.Controller.Unfreeze()
+		r.Sleep(3 * time.Second)
+		r.WantRecords(www+" A 300 192.0.2.2", www+" AAAA 300 2001:db8::1")
+
+		r.Sleep(3 * time.Minute)
+		r.WantRecords(www + " A 300 192.0.2.2")
+	})
+}
