@@ -133,14 +133,15 @@ linters:
             - {pkg: github.com/zonekeel/zonekeel/plan/internal/gate, desc: a step imports no later step}
         registry:
           list-mode: lax
-          files: ["${base-path}/registry/*.go", "!$test"]
+          files: ["${base-path}/registry/*.go", "${base-path}/internal/zoneindex/*.go", "!$test"]
           allow:
             - github.com/zonekeel/zonekeel/endpoint
             - github.com/zonekeel/zonekeel/internal/ownership
+            - github.com/zonekeel/zonekeel/internal/zoneindex
             - github.com/zonekeel/zonekeel/provider$
           deny:
             - pkg: github.com/zonekeel/zonekeel
-              desc: registry imports only endpoint, ownership and provider
+              desc: registry and its index import only endpoint, ownership and provider
         provider:
           list-mode: lax
           files: ["${base-path}/provider/*.go", "!$test"]
@@ -176,6 +177,7 @@ linters:
             - github.com/zonekeel/zonekeel/internal/state$
             - github.com/zonekeel/zonekeel/internal/verify
             - github.com/zonekeel/zonekeel/internal/wait
+            - github.com/zonekeel/zonekeel/internal/zoneindex
           deny:
             - pkg: github.com/zonekeel/zonekeel/internal
               desc: internal packages wire the controller, not the other way round

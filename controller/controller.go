@@ -31,6 +31,8 @@ type Options struct {
 	Interval time.Duration
 	// AuditRequests is how many pages of record sets each account's audit may read.
 	AuditRequests int
+	// SweepRequests is how many more it may read for each interval, on average, after a sign of drift.
+	SweepRequests int
 	// Events makes a change in the cluster start a pass. After a pass that sent a request, the next
 	// such pass waits for MinEventInterval.
 	Events           bool
@@ -64,6 +66,7 @@ func DefaultOptions() Options {
 		Plan:             plan.DefaultOptions(),
 		Interval:         time.Minute,
 		AuditRequests:    20,
+		SweepRequests:    30,
 		Events:           true,
 		MinEventInterval: time.Second,
 	}

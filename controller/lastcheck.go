@@ -6,11 +6,12 @@ import (
 
 	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/internal/verify"
+	"github.com/zonekeel/zonekeel/internal/zoneindex"
 )
 
 // compile works out the writes of a zone's changes, and sets the Err of those that fail the last check.
-func (r *reconciler) compile(facts verify.Facts, changes []endpoint.Change) []endpoint.Write {
-	writes := r.registry.Compile(facts.Zone, changes)
+func (r *reconciler) compile(index *zoneindex.Index, facts verify.Facts, changes []endpoint.Change) []endpoint.Write {
+	writes := index.Compile(changes)
 	checker := verify.New(facts)
 	stopped := map[endpoint.Name]error{}
 	for i := range writes {

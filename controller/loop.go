@@ -31,7 +31,9 @@ func (c *Controller) Run(ctx context.Context) {
 	c.leading.Store(true)
 	defer c.leading.Store(false)
 	listing.Go(func() {
-		c.memory.Run(ctx, provider.Schedule{Interval: c.opts.Interval, AuditRequests: c.opts.AuditRequests})
+		c.memory.Run(ctx, provider.Schedule{
+			Interval: c.opts.Interval, AuditRequests: c.opts.AuditRequests, SweepRequests: c.opts.SweepRequests, Ours: c.ourNames,
+		})
 	})
 	// A former standby must not undo the previous leader's writes with an older view of the cluster.
 	if watcher, ok := c.reader.source.(interface{ Reconfirm() }); ok && c.stoodBy.Load() {

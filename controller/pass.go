@@ -59,7 +59,7 @@ func (r *reconciler) takeZones(inventory provider.Inventory) {
 	for _, status := range inventory.Zones {
 		listed[status.ID] = true
 		if r.zones[status.ID] == nil {
-			r.zones[status.ID] = &zone{repeats: repeats{}, unverified: map[endpoint.Name]int{}}
+			r.zones[status.ID] = &zone{index: r.registry.NewIndex(status.Zone), repeats: repeats{}, unverified: map[endpoint.Name]int{}}
 			r.report.backEnd(r.memory.View(status.ID).Capabilities())
 		}
 		z := r.zones[status.ID]
@@ -67,7 +67,8 @@ func (r *reconciler) takeZones(inventory provider.Inventory) {
 		switch {
 		case z.stopWrite != nil: // Its writer is reading the state.
 		case status.Ready:
-			z.state = r.registry.Records(status.Zone)
+			z.index.Update()
+			z.state = z.index.State()
 		default:
 			z.state = nil
 		}
@@ -75,7 +76,6 @@ func (r *reconciler) takeZones(inventory provider.Inventory) {
 	for id, z := range r.zones {
 		if !listed[id] && z.stopWrite == nil {
 			delete(r.zones, id)
-			r.registry.Forget(id)
 			r.safety.forget(id)
 			r.journal.forget(id)
 		}

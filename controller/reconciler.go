@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/zoneindex"
 	"github.com/zonekeel/zonekeel/plan"
 	"github.com/zonekeel/zonekeel/provider"
 	"github.com/zonekeel/zonekeel/registry"
@@ -62,7 +63,8 @@ type reconciler struct {
 // zone is what the passes know of one hosted zone.
 type zone struct {
 	provider.ZoneStatus
-	// state is the registry's answer, or nil until the zone has been read. It is not updated during a write.
+	// index keeps the state, which is nil until the zone has been read. Neither is updated during a write.
+	index *zoneindex.Index
 	state *endpoint.ZoneState
 	// plan is the latest plan that was acted on. It is never edited.
 	plan plan.ZonePlan
@@ -89,7 +91,7 @@ func (z *zone) at(name endpoint.Name) endpoint.NameState {
 	if z.state == nil {
 		return endpoint.NameState{}
 	}
-	return z.state.Names[name]
+	return z.index.Lookup(name)
 }
 
 // withMarkers returns a name, and the names at which its markers are stored.

@@ -1,7 +1,6 @@
 package controller
 
 import (
-	"slices"
 	"time"
 
 	"github.com/zonekeel/zonekeel/endpoint"
@@ -61,7 +60,9 @@ func (c *Controller) scrape() *scrape {
 		s.keptSince = wait.Earliest(s.keptSince, z.history.KeptSince())
 		if z.state != nil {
 			s.zones = append(s.zones, z)
-			s.countRecords(z.state)
+			for recordType, count := range z.index.CountRecords() {
+				s.listed[recordType] += count
+			}
 		}
 	}
 	s.countClaims(c.reader.latest.Load().Desired)
@@ -88,18 +89,6 @@ func (s *scrape) countBlocked(name endpoint.Name, markers []*endpoint.Marker) {
 		if m.Owner != s.owner && len(m.Readings) > 0 {
 			s.blocked[blockedKey{m.Readings[0].Type, m.Owner, name.Parent()}]++
 			return
-		}
-	}
-}
-
-func (s *scrape) countRecords(state *endpoint.ZoneState) {
-	for _, at := range state.Names {
-		for i := range at.Sets {
-			set := &at.Sets[i]
-			isMarker := slices.ContainsFunc(at.Markers, func(m *endpoint.Marker) bool { return m.Set == set })
-			if set.Type != "SOA" && !isMarker {
-				s.listed[set.Type]++
-			}
 		}
 	}
 }

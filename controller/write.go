@@ -25,7 +25,7 @@ func (r *reconciler) startWrite(ctx context.Context, p *openPass, z *zone) {
 	z.stopWaiting = journalled.giveUp
 	r.workers.Go(func() {
 		defer stop(nil)
-		writes := r.compile(facts, changes)
+		writes := r.compile(z.index, facts, changes)
 		journalled.writes = writes
 
 		sendEnded := r.freezer.admit(stop)
@@ -135,7 +135,7 @@ func (r *reconciler) scheduleAfterWrite(z *zone, t tally, passBegan time.Time) {
 // dryRun takes the place of a write. It compiles and checks the zone's changes as a real run does,
 // and logs those that would be sent.
 func (r *reconciler) dryRun(z *zone, desired *sourceState) {
-	writes := r.compile(r.factsFor(z, desired), z.changes)
+	writes := r.compile(z.index, r.factsFor(z, desired), z.changes)
 	z.changes = nil
 	z.setbacks.failed = map[endpoint.Name]endpoint.Result{}
 	for _, write := range writes {

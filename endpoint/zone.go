@@ -41,6 +41,8 @@ type ZoneState struct {
 	OwnerID string
 	// Capabilities are those of the zone's back end. Nil stands for [DefaultCapabilities].
 	Capabilities *Capabilities
+	// Aliases, unless it is nil, has each name with an alias to a name in this zone. It spares a plan the search.
+	Aliases map[Name]bool
 }
 
 // NameState is what a zone holds at one name, and what it says about that name's ownership.

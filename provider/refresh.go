@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/internal/wait"
 )
 
@@ -23,6 +24,11 @@ type Schedule struct {
 	Interval time.Duration
 	// AuditRequests is how many pages an audit of one account may read.
 	AuditRequests int
+	// SweepRequests is how many pages the fast sweeps of one account may read for each interval, on average.
+	SweepRequests int
+	// Ours, if set, returns the names in a zone that hold or are to hold our records and markers. Their
+	// pages are read before the others. It takes time in proportion to their number, and is called with no lock held.
+	Ours func(zoneID string) []endpoint.Name
 }
 
 // Run lists each account's zones, reads those that are new and audits the others, until ctx ends.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/internal/ownership"
+	"github.com/zonekeel/zonekeel/internal/zoneindex"
 	"github.com/zonekeel/zonekeel/provider"
 )
 
@@ -65,6 +66,11 @@ func NewNoop(memory *provider.Memory) *Registry {
 
 // OwnerID returns the owner that the registry's markers name, or "" if it has no markers.
 func (r *Registry) OwnerID() string { return r.format.OwnerID() }
+
+// NewIndex returns an index of the zone for a controller. Unlike [Registry.Records], it holds only the names that matter to a plan.
+func (r *Registry) NewIndex(zone endpoint.Zone) *zoneindex.Index {
+	return zoneindex.New(r.memory, r.format, zone)
+}
 
 // Records returns what a ready zone is remembered to hold. It sends no request, and its cost
 // follows what changed. The state is valid until the next call for that zone.
