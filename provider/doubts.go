@@ -36,6 +36,8 @@ func (m *Memory) Reread(ctx context.Context, zoneID string, names []endpoint.Nam
 	if z == nil {
 		return nil
 	}
+	z.account.urgent.Add(1)
+	defer z.account.urgent.Add(-1)
 	return m.readNames(ctx, z, names)
 }
 

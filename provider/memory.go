@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/zonekeel/zonekeel/endpoint"
@@ -30,6 +31,8 @@ type account struct {
 	listed bool          // the zones have been listed at least once
 	err    error         // from the latest listing
 	wake   chan struct{} // receives a value when there may be a zone to load
+	// urgent counts the calls to [Memory.Reread] and [Memory.Send] that are under way. First listings give way to them.
+	urgent atomic.Int32
 }
 
 // NewMemory returns an empty memory. A zone that several accounts reach is served by one of them.
@@ -64,6 +67,9 @@ type ZoneStatus struct {
 	Sets int
 	// Oldest is when the part of the zone that has gone longest without a read was read.
 	Oldest time.Time
+	// PagesLeft estimates, from the record count, how many pages of the first listing are still to come.
+	// It is zero once the zone is ready, and at least one until then.
+	PagesLeft int
 }
 
 // Inventory returns the zones as they are known now.
@@ -82,6 +88,7 @@ func (m *Memory) Inventory() Inventory {
 	for _, z := range m.zones {
 		status := ZoneStatus{Zone: z.Zone, Ready: z.ready(), Err: z.err, Sets: z.count, Oldest: z.sweep.oldest()}
 		status.RecordCount = z.listedCount
+		status.PagesLeft = z.pagesLeft()
 		inv.Zones = append(inv.Zones, status)
 	}
 	slices.SortFunc(inv.Zones, func(a, b ZoneStatus) int { return cmp.Compare(a.ID, b.ID) })

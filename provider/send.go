@@ -42,6 +42,8 @@ func (m *Memory) Send(
 		}
 	}
 	if z := m.zone(zoneID); z != nil {
+		z.account.urgent.Add(1)
+		defer z.account.urgent.Add(-1)
 		z.sending <- struct{}{}
 		defer func() { <-z.sending }()
 		s := &sender{memory: m, zone: z, options: *cmp.Or(options, &SendOptions{}), passBegan: passBegan, deadline: time.Now().Add(longestSend)}

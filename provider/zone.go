@@ -76,6 +76,17 @@ func (z *zone) pages() int {
 	return max(z.count-1, 0)/z.account.paging.PageSize + 1
 }
 
+// pagesLeft is [ZoneStatus.PagesLeft].
+func (z *zone) pagesLeft() int {
+	if z.ready() {
+		return 0
+	}
+	if z.account.paging.PageSize == 0 {
+		return 1
+	}
+	return max(z.listedCount-z.count-1, 0)/z.account.paging.PageSize + 1
+}
+
 // pageOf estimates the number of the page on which a name lies.
 func (z *zone) pageOf(name endpoint.Name) int {
 	if z.account.paging.PageSize == 0 {
@@ -171,7 +182,7 @@ func (m *Memory) noteRead(z *zone, err error) {
 // readNextPage advances the zone's sweep. Only one goroutine at a time does that for a zone.
 func (m *Memory) readNextPage(ctx context.Context, z *zone) (requests int, finished bool, _ error) {
 	m.mu.Lock()
-	query := Query{From: Position{Name: z.sweep.next}, Background: z.ready() || !z.wanted}
+	query := Query{From: Position{Name: z.sweep.next}, Background: z.ready() || !z.wanted || z.account.urgent.Load() > 0}
 	if query.From.Name == "" {
 		z.sweepNumber++
 	}
