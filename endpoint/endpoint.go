@@ -2,7 +2,8 @@ package endpoint
 
 // Desired is all that the cluster asks for at one moment, with the reasons why some of it is unknown.
 type Desired struct {
-	// Endpoints are in no particular order, except that one object's are next to each other.
+	// Endpoints has each object's endpoints next to each other. The order of the objects changes no
+	// decision, but it is best if those that changed last come last.
 	Endpoints []*Endpoint
 	Problems  []Problem
 	Outages   []Outage

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -34,7 +35,7 @@ func TestCluster(t *testing.T) {
 	}{
 		{"every kind", testEveryKind}, {"missing CRD", testMissingCRD}, {"RBAC", testRBAC}, {"lazy watches", testLazyWatches},
 		{"old chart", testOldChart}, {"route inputs", testRouteInputs}, {"label filter", testLabelFilter}, {"overlay", testOverlay},
-		{"restart", testRestart},
+		{"order", testOrder}, {"restart", testRestart},
 	} {
 		t.Run(test.name, func(t *testing.T) { test.run(t, c) })
 	}
@@ -291,6 +292,26 @@ func testOverlay(t *testing.T, c *kubetest.Cluster) {
 		service/plan/inner inner.test A 10.96.0.77
 		service/plan/port port.test CNAME lb.test
 		service/plan/port _x._tcp.port.test SRV 0 50 30077 port.test.`)
+}
+
+func testOrder(t *testing.T, c *kubetest.Cluster) {
+	web := func(name, address string) string { return balancer("order/"+name, "@hostname: a.test", address) }
+	c.Apply(t, web("a", "192.0.2.1")+web("d", "192.0.2.1")+ingress("order/c", "", "rules: [{host: c.test}]", "192.0.2.1")+web("b", "192.0.2.1"))
+	c.Apply(t, web("a", "192.0.2.2"))
+	w := watch(t, c.Config, in("order", "service", "ingress"))
+	expectOrder(t, desired(t, w), "d c b a")
+
+	// A label has no effect on DNS, so its Service stays where it is.
+	c.Apply(t, labelled(web("d", "192.0.2.1"), "new: label"))
+	c.Apply(t, web("b", "192.0.2.2"))
+	<-w.Changed()
+	before := desired(t, w)
+	expectOrder(t, before, "d c a b")
+
+	w.Reconfirm()
+	if after := desired(t, w); !slices.Equal(before.Endpoints, after.Endpoints) {
+		t.Errorf("a takeover whose proofs succeeded changed the endpoints to %v", objectsOf(after))
+	}
 }
 
 // An open watch outlives its permission, so the restart is also what makes the withdrawal bite.

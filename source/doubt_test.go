@@ -171,6 +171,9 @@ func testTakeover(l *link) {
 	l.apply(balancer("NS/web", "@hostname: a.test", "192.0.2.2"))
 	w.Reconfirm()
 	l.expect(w, other+"service/NS/web a.test waits: this replica has taken over...\noutage service service/: the view of services...")
+	if !slices.Equal(desired(l.T, w).Endpoints, desired(l.T, w).Endpoints) {
+		l.Error("the Pending endpoints are other values in each call")
+	}
 	l.Break(nil)
 	l.await(w, other+"service/NS/web a.test A 192.0.2.2")
 }

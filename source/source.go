@@ -20,7 +20,10 @@ type Source interface {
 	// Endpoints returns the full state. It waits, for a bounded time, for watches that have
 	// neither synced nor failed yet. What it cannot read is reported as an outage, so the only
 	// error is that of ctx. The slices are the caller's; the values they point to are shared.
-	// A source that hands out the same endpoints again while they are unchanged is planned much faster.
+	//
+	// One object's endpoints are next to each other. Any order of the objects is correct, but a source
+	// is planned much faster if its unchanged endpoints keep their pointers and their order from call
+	// to call, and new and changed ones go to the end. The end is taken for what changed last.
 	Endpoints(ctx context.Context) (endpoint.Desired, error)
 	// Changed receives a value when Endpoints would answer otherwise than it last did. Changes
 	// that nobody has received yet share one value.

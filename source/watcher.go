@@ -89,7 +89,13 @@ func (w *Watcher) SetManifests(manifests ...*unstructured.Unstructured) {
 	w.tracker.SetManifests(manifests)
 }
 
-// Endpoints implements [Source]. It hands out the same endpoints again for as long as their object gives the same result.
+// Endpoints implements [Source]. For as long as an object gives the same result, its endpoints keep
+// their pointers and their order among the others. Those of an object that is new, or whose result
+// has changed, go to the end. Problems follow the same order.
+//
+// Objects that arrive between two calls, such as all those of the first call, are sorted by resource
+// version, oldest first. Manifests have none, and are sorted by kind and name. A call costs one copy
+// of the slices, and the work for the objects that have changed.
 func (w *Watcher) Endpoints(ctx context.Context) (endpoint.Desired, error) {
 	return w.tracker.Endpoints(ctx)
 }

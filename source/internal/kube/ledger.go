@@ -2,6 +2,7 @@ package kube
 
 import (
 	"hash/maphash"
+	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
@@ -49,6 +50,15 @@ func (l *ledger) note() {
 	if l.history != nil {
 		l.history[l.sum] = true
 	}
+}
+
+// revisionOf returns an object's resource version as a number, or 0 if it is not one.
+func revisionOf(o metav1.Object) uint64 {
+	revision, err := strconv.ParseUint(o.GetResourceVersion(), 10, 64)
+	if err != nil {
+		return 0
+	}
+	return revision
 }
 
 // reached reports that one resource version is at or after another. Both it and [precedes] are

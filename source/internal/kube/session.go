@@ -159,7 +159,7 @@ func (s *session) trim(p payload) *watched {
 	if overlay.manifests[key] != nil && !s.usesFallback() {
 		trimmed = overlay.over(key, p.json)
 	}
-	return &watched{keyed{key, trimmed}, stampOf(s.f.seed, o), o.GetResourceVersion()}
+	return &watched{keyed{key, trimmed, revisionOf(o)}, stampOf(s.f.seed, o), o.GetResourceVersion()}
 }
 
 func (*watched) GetObjectKind() schema.ObjectKind { return schema.EmptyObjectKind }
@@ -199,7 +199,7 @@ func (s *session) Add(o any) error { return s.Update(o) }
 func (s *session) Update(o any) error {
 	t := o.(*watched)
 	s.advance(t.resourceVersion, func() {
-		s.f.filler.put(t.key, t.trimmed)
+		s.f.filler.put(t.keyed)
 		s.f.ledger.put(t.stamp)
 	})
 	return nil
@@ -209,7 +209,7 @@ func (s *session) Delete(o any) error {
 	t := o.(*watched)
 	s.advance(t.resourceVersion, func() {
 		// A manifest outlasts its live object.
-		s.f.filler.put(t.key, s.f.filler.overlay.over(t.key, nil))
+		s.f.filler.put(keyed{t.key, s.f.filler.overlay.over(t.key, nil), t.revision})
 		s.f.ledger.remove(t.stamp)
 	})
 	return nil

@@ -48,8 +48,9 @@ type Hooks struct {
 	// Update makes a change to the store under the lock that guards it, unless ctx has ended.
 	Update func(ctx context.Context, change func())
 	// ItemChanged and StatusChanged are called during such a change. They may call no method of the
-	// Follower except [Follower.RequestProof].
-	ItemChanged   func(key Key, before, after Trimmed)
+	// Follower except [Follower.RequestProof]. The revision is the object's resource version as a
+	// number, or 0 if it has none. It is only a hint at which objects changed last.
+	ItemChanged   func(key Key, before, after Trimmed, revision uint64)
 	StatusChanged func(before Status)
 }
 
@@ -111,7 +112,8 @@ func (s *Store) Group(group string) []Item {
 }
 
 // put stores or removes an item.
-func (s *Store) put(key Key, after Trimmed) {
+func (s *Store) put(o keyed) {
+	key, after := o.key, o.trimmed
 	before := s.items[key]
 	if before.Group == after.Group && reflect.DeepEqual(before.Item, after.Item) {
 		return
@@ -130,7 +132,7 @@ func (s *Store) put(key Key, after Trimmed) {
 		}
 		s.groups[after.Group][key] = after
 	}
-	s.hooks.ItemChanged(key, before, after)
+	s.hooks.ItemChanged(key, before, after, o.revision)
 }
 
 // filler makes the writes of one call of [Store.Fill]. Its methods are called one at a time.
@@ -147,18 +149,20 @@ type filler struct {
 type keyed struct {
 	key     Key
 	trimmed Trimmed
+	// revision is for [Hooks.ItemChanged].
+	revision uint64
 }
 
 // replace makes the store hold the objects in the pages of a list, and the manifests that are not among them.
 func (f *filler) replace(pages [][]keyed) {
-	items := map[Key]Trimmed{}
+	items := map[Key]keyed{}
 	for key := range f.overlay.manifests {
-		items[key] = f.overlay.over(key, nil)
+		items[key] = keyed{key: key, trimmed: f.overlay.over(key, nil)}
 	}
 	for _, page := range pages {
 		for _, o := range page {
 			if o.trimmed.Item != nil {
-				items[o.key] = o.trimmed
+				items[o.key] = o
 			} else {
 				delete(items, o.key)
 			}
@@ -168,12 +172,12 @@ func (f *filler) replace(pages [][]keyed) {
 	s := f.store
 	s.hooks.Update(f.ctx, func() {
 		for key := range s.items {
-			if items[key].Item == nil {
-				s.put(key, Trimmed{})
+			if items[key].trimmed.Item == nil {
+				s.put(keyed{key: key})
 			}
 		}
-		for key, trimmed := range items {
-			s.put(key, trimmed)
+		for _, o := range items {
+			s.put(o)
 		}
 		before := s.Status
 		s.Listed = true
@@ -181,8 +185,8 @@ func (f *filler) replace(pages [][]keyed) {
 	})
 }
 
-func (f *filler) put(key Key, trimmed Trimmed) {
-	f.store.hooks.Update(f.ctx, func() { f.store.put(key, trimmed) })
+func (f *filler) put(o keyed) {
+	f.store.hooks.Update(f.ctx, func() { f.store.put(o) })
 }
 
 // report takes a Follower's status. A store that is filled anew keeps its proof until there is a

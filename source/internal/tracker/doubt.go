@@ -18,12 +18,13 @@ func (t *Tracker) keepDoubted(e *entry, next claims.Result) claims.Result {
 	since, doubted := t.doubted[e]
 	delete(t.doubted, e)
 	stores := e.stores()
+	_, edited := t.edited[e]
 	switch {
 	case t.config.Cluster == nil, len(stores) == 0, e.view.Finding == StoresAgree:
 		return next
 	case doubted && provenAsOf(stores, since):
 		return next
-	case !doubted && !e.edited && len(stores) == 1:
+	case !doubted && !edited && len(stores) == 1:
 		// A change in one store can mislead only when it is joined with older data from elsewhere.
 		return next
 	}

@@ -100,6 +100,7 @@ func (t *Tracker) Reconfirm() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.tookOverAt = time.Now()
+	t.lineup.trustChanged = true
 	for _, s := range t.stores {
 		s.unconfirmed = true
 		s.Follower.RequestProof(t.tookOverAt)
@@ -110,18 +111,23 @@ func (t *Tracker) Reconfirm() {
 func (t *Tracker) confirm(s *store) {
 	if s.unconfirmed && !s.ProvenAt.Before(t.tookOverAt) {
 		s.unconfirmed = false
+		t.lineup.trustChanged = true
 		t.announceChange()
 		t.announceAnswer()
 	}
 }
 
-// confirmedEndpoints returns the entry's endpoints. They are Pending if they rest on a store that may
-// be behind that of the previous leader.
-func (e *entry) confirmedEndpoints() []*endpoint.Endpoint {
+// unconfirmed reports that the entry's result rests on a store that may be behind that of the previous leader.
+func (e *entry) unconfirmed() bool {
 	// A store that has never been listed has added nothing to the result.
 	isUnconfirmed := func(r reading) bool { return r.store.unconfirmed && r.store.Listed }
 	readUnconfirmed := e.view != nil && slices.ContainsFunc(e.view.readings, isUnconfirmed)
-	if !e.home.unconfirmed && !readUnconfirmed {
+	return e.home.unconfirmed || readUnconfirmed
+}
+
+// confirmedEndpoints returns the entry's endpoints. They are Pending if the entry is unconfirmed.
+func (e *entry) confirmedEndpoints() []*endpoint.Endpoint {
+	if !e.unconfirmed() {
 		return e.result.Endpoints
 	}
 	const why = "this replica has taken over, and its view of the object is not known to be current"

@@ -53,7 +53,7 @@ func (s *store) fill() {
 }
 
 // itemChanged marks the item's own entry as stale, or else the entries that read it.
-func (s *store) itemChanged(key kube.Key, before, after kube.Trimmed) {
+func (s *store) itemChanged(key kube.Key, before, after kube.Trimmed, revision uint64) {
 	stale := s.tracker.stale
 	if s.claimants == nil {
 		maps.Copy(stale, s.readers[topic{key: key}])
@@ -70,7 +70,7 @@ func (s *store) itemChanged(key kube.Key, before, after kube.Trimmed) {
 		s.entries[key] = e
 	}
 	e.item = after.Item
-	e.edited = true
+	s.tracker.edited[e] = revision
 	stale[e] = struct{}{}
 	if e.item == nil {
 		delete(s.entries, key)

@@ -7,11 +7,9 @@
 package tracker
 
 import (
-	"cmp"
 	"context"
 	"reflect"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -66,6 +64,9 @@ type Tracker struct {
 	lookups map[Question]*lookup
 	// stale entries have to be evaluated again.
 	stale entrySet
+	// edited are the stale entries whose own items have changed, each with its object's revision.
+	edited map[*entry]uint64
+	lineup lineup
 	// doubted entries keep the targets that they lost, until their stores are proven as of the given time.
 	doubted map[*entry]time.Time
 	// answered is closed and replaced whenever something that Endpoints may wait for has come.
@@ -84,8 +85,10 @@ type entry struct {
 	result claims.Result
 	// view is what was read to get the result, or nil if that was nothing.
 	view *View
-	// edited says that the item has changed since it was last evaluated.
-	edited bool
+	// serial is the entry's number in the lineup, or 0 if it is not there.
+	serial uint64
+	// shownPending says that the entry was unconfirmed when it was added to the lineup.
+	shownPending bool
 }
 
 type entrySet = map[*entry]struct{}
@@ -97,6 +100,7 @@ func Start(ctx context.Context, config Config) *Tracker {
 		changed: make(chan struct{}, 1), wake: make(chan struct{}, 1), answered: make(chan struct{}),
 		lookupSlots: make(chan struct{}, parallelLookups),
 		stores:      map[kube.Scope]*store{}, lookups: map[Question]*lookup{}, stale: entrySet{}, doubted: map[*entry]time.Time{},
+		edited: map[*entry]uint64{}, lineup: lineup{waiting: map[*entry]uint64{}},
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -217,14 +221,19 @@ func (t *Tracker) refresh() {
 	}
 	for e := range t.stale {
 		next := t.keepDoubted(e, t.evaluate(e))
-		e.edited = false
 		if sameResult(next, e.result) {
+			// The same result may rest on other stores than before.
+			if e.serial != 0 && e.shownPending != e.unconfirmed() {
+				t.lineup.trustChanged = true
+			}
 			continue
 		}
 		e.result = next
+		t.lineup.resultChanged(e, t.edited[e])
 		t.announceChange()
 	}
 	t.stale = entrySet{}
+	t.edited = map[*entry]uint64{}
 	for scope, s := range t.stores {
 		if s.claimants == nil && len(s.readers) == 0 {
 			if s.Err != nil {
@@ -263,23 +272,4 @@ func sameResult(a, b claims.Result) bool {
 	sameEndpoint := func(x, y *endpoint.Endpoint) bool { return reflect.DeepEqual(x, y) }
 	sameProblem := func(x, y endpoint.Problem) bool { return reflect.DeepEqual(x, y) }
 	return slices.EqualFunc(a.Endpoints, b.Endpoints, sameEndpoint) && slices.EqualFunc(a.Problems, b.Problems, sameProblem)
-}
-
-func (t *Tracker) desired() endpoint.Desired {
-	entries := 0
-	for _, s := range t.stores {
-		entries += len(s.entries)
-	}
-	d := endpoint.Desired{Endpoints: make([]*endpoint.Endpoint, 0, entries)}
-	for _, s := range t.stores {
-		for _, e := range s.entries {
-			d.Endpoints = append(d.Endpoints, e.confirmedEndpoints()...)
-			d.Problems = append(d.Problems, e.result.Problems...)
-		}
-		d.Outages = append(d.Outages, s.outages()...)
-	}
-	slices.SortFunc(d.Outages, func(a, b endpoint.Outage) int {
-		return cmp.Or(strings.Compare(a.ResourcePrefix, b.ResourcePrefix), strings.Compare(a.Err.Error(), b.Err.Error()))
-	})
-	return d
 }
