@@ -40,6 +40,12 @@ func (c *content) find(name endpoint.Name) (int, bool) {
 	return slices.BinarySearchFunc(c.entries, name, func(e entry, name endpoint.Name) int { return c.order(e.name(), name) })
 }
 
+// setsBefore estimates how many record sets come before the name.
+func (c *content) setsBefore(name endpoint.Name) int {
+	namesBefore, _ := c.find(name)
+	return namesBefore * c.count / max(len(c.entries), 1)
+}
+
 func (c *content) at(name endpoint.Name) []endpoint.RecordSet {
 	if i, ok := c.find(name); ok {
 		return c.entries[i].sets

@@ -18,8 +18,8 @@ type zone struct {
 
 	content
 	sweep sweep
-	// covered are the ranges that have been read. They are kept only until the zone is ready.
-	covered []nameRange
+	// covered is what has been read. It is kept only until the zone is ready.
+	covered coverage
 	wanted  bool
 	loading bool
 	doubts  doubts
@@ -58,13 +58,6 @@ func newZone(listed endpoint.Zone, a *account, life int) *zone {
 // ready reports whether the whole zone has been read.
 func (z *zone) ready() bool { return !z.sweep.wholeSince.IsZero() }
 
-func (z *zone) hasRead(name endpoint.Name) bool {
-	if z.ready() || z.at(name) != nil {
-		return true
-	}
-	return slices.ContainsFunc(z.covered, func(r nameRange) bool { return z.account.paging.covers(r, name) })
-}
-
 // moved reports whether others have added or removed record sets that no read has found yet.
 func (z *zone) moved() bool { return z.count != z.listedCount && z.sweep.wholeSince.Before(z.movedAt) }
 
@@ -92,9 +85,7 @@ func (z *zone) pageOf(name endpoint.Name) int {
 	if z.account.paging.PageSize == 0 {
 		return 0
 	}
-	namesBefore, _ := z.find(name)
-	setsBefore := namesBefore * z.count / max(len(z.entries), 1)
-	return setsBefore / z.account.paging.PageSize
+	return z.setsBefore(name) / z.account.paging.PageSize
 }
 
 // sweep is a zone's progress through its pages, which starts over when it ends.
@@ -160,9 +151,7 @@ func (m *Memory) read(ctx context.Context, z *zone, query Query) (_ listing, req
 	if z.ready() && z.revision != before {
 		wait.Signal(m.changed)
 	}
-	if !z.ready() && !slices.Contains(z.covered, l.nameRange) {
-		z.covered = append(z.covered, l.nameRange)
-	}
+	z.noteCovered(l.nameRange)
 	return l, requests, nil
 }
 
@@ -203,7 +192,7 @@ func (m *Memory) readNextPage(ctx context.Context, z *zone) (requests int, finis
 	}
 	before := z.revision
 	z.forgetUnmet()
-	z.covered = nil
+	z.covered = coverage{}
 	if z.revision != before || !wasReady {
 		wait.Signal(m.changed)
 	}
