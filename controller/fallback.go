@@ -36,15 +36,13 @@ func (s *saver) fallBack(denial error) {
 
 // leaveMemory goes back to the store if access has been granted, and reports whether it has. A denial
 // may be a passing one, as while an API server starts, and the store may have holds and a freeze.
-func (s *saver) leaveMemory(ctx context.Context) bool {
+func (s *saver) leaveMemory(ctx context.Context, reread bool) bool {
 	hasFallenBack := s.notStored != nil && s.opts.State != nil
-	if !hasFallenBack || !s.isGranted(ctx) {
+	if !hasFallenBack || !s.shouldAsk(reread) || !s.isGranted(ctx) {
 		return false
 	}
-	if inMemory, err := state.ReadJournal(ctx, s.store, nil, state.Query{}, time.Now()); err == nil {
-		s.journal.mu.Lock()
-		s.journal.unstored = append(inMemory.Entries, s.journal.unstored...)
-		s.journal.mu.Unlock()
+	if inMemory, err := state.ReadJournal(ctx, s.store, nil, state.Query{Pins: true}, time.Now()); err == nil {
+		s.journal.putBack(inMemory)
 	}
 	if freeze, _ := s.freezer.current(); freeze.Active() {
 		s.freezer.order(func(f state.Freeze) state.Freeze { return f })
@@ -61,10 +59,20 @@ func (s *saver) leaveMemory(ctx context.Context) bool {
 	return true
 }
 
+// shouldAsk reports whether this round is to ask for a store that was denied. Each denial is a line in
+// the API server's audit log, so a write is no reason to. A person's order is one, and so is a delete
+// while the denial may be a passing one, because the store may have a hold on it.
+func (s *saver) shouldAsk(reread bool) bool {
+	_, orders := s.freezer.current()
+	mayPass := time.Since(s.deniedAt) <= longestPassingDenial
+	return reread || orders != s.askedAfter || mayPass && s.journal.hasUnstoredDelete()
+}
+
 // isGranted reports whether the store has a state that can be read, or lets one be begun.
 func (s *saver) isGranted(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
+	_, s.askedAfter = s.freezer.current()
 	inUse, err := state.InUse(ctx, s.opts.State)
 	if err != nil || inUse || s.opts.DryRun {
 		return inUse

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -217,4 +218,76 @@ func TestOnlyAPassingDenialLeavesAPin(t *testing.T) {
 			r.WantRecords(www + " A 300 " + want)
 		})
 	}
+}
+
+func TestRepeatedRestoreIsRecognisedAfterAccessIsGranted(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		store := r.KeepState()
+		store.Fail(state.ErrDenied)
+		r.Service("web", www, "192.0.2.1")
+		r.Start()
+		r.Sleep(time.Hour)
+		r.Delete()
+		r.Sleep(10 * time.Second)
+		wantCalledOff(r, restoreWWW(r))
+		r.Service("web", www, "192.0.2.1")
+		r.Sleep(time.Minute)
+
+		store.Fail(nil)
+		r.Sleep(2 * time.Minute)
+		r.WantLog("Access to the stored state has been granted")
+		if again := restoreWWW(r); again.Undoes != 0 || again.Records != nil {
+			t.Errorf("a second restore gives %+v", again)
+		}
+		r.Sleep(time.Hour)
+		r.WantRecords(wwwAtOne)
+	})
+}
+
+// countedStore counts the reads of a store. Each attempt to use a store begins with one.
+type countedStore struct {
+	state.Store
+	reads atomic.Int64
+}
+
+func (c *countedStore) Get(ctx context.Context, name string) (state.Document, error) {
+	c.reads.Add(1)
+	return c.Store.Get(ctx, name)
+}
+
+func TestWritesDoNotMakeADeniedStoreBeAskedMoreOften(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		store := r.KeepState()
+		store.Fail(state.ErrDenied)
+		counted := &countedStore{Store: store}
+		r.Options.State = counted
+		r.Options.Plan.MaxDeletePercent = 100
+		r.Start()
+		// churn makes a change every two seconds for five minutes, and returns the requests to the store.
+		churn := func(change func(i int)) int64 {
+			counted.reads.Store(0)
+			r.AWS.ResetCounts()
+			for i := range 150 {
+				change(i)
+				r.Sleep(2 * time.Second)
+			}
+			if r.Writes() < 50 {
+				t.Fatalf("there were only %d writes", r.Writes())
+			}
+			return counted.reads.Load()
+		}
+		create := func(i int) { r.Service(fmt.Sprint("app-", i), fmt.Sprintf("app-%d.example.com", i), "192.0.2.1") }
+		if n := churn(create); n > 10 {
+			t.Errorf("the store was asked %d times in the first five minutes", n)
+		}
+		if n := churn(func(i int) { r.Delete(fmt.Sprint("app-", i)) }); n < 4 || n > 5 {
+			t.Errorf("the store was asked %d times in the next five minutes, want once a minute", n)
+		}
+
+		store.Fail(nil)
+		r.Must(r.Controller.FreezeFor(r.Context(), ""))
+		if err := r.Controller.Status().NotStored; err != nil {
+			t.Errorf("a freeze did not find that access has been granted: %v", err)
+		}
+	})
 }

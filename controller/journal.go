@@ -57,6 +57,22 @@ func (j *journal) unstoredEntries() []state.Entry {
 	return slices.Clip(j.unstored)
 }
 
+// hasUnstoredDelete reports whether a delete waits for its entry to be stored.
+func (j *journal) hasUnstoredDelete() bool {
+	return slices.ContainsFunc(j.unstoredEntries(), func(e state.Entry) bool { return e.Status == state.Unconfirmed })
+}
+
+// putBack has the entries of a store that is given up stored again, ahead of the others.
+func (j *journal) putBack(stored state.Excerpt) {
+	var gap []state.Entry
+	if len(stored.Gaps) > 0 && len(stored.Entries) > 0 {
+		gap = []state.Entry{{At: stored.Entries[0].At, Status: state.Gap}}
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.unstored = slices.Concat(gap, stored.Entries, j.unstored)
+}
+
 // noteStored forgets the oldest entries, which the store has taken.
 func (j *journal) noteStored(n int) {
 	j.mu.Lock()

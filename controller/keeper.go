@@ -285,12 +285,12 @@ func (k *keeper) run(ctx context.Context) {
 			continue
 		}
 		failures = 0
-		rest := time.Until(nextRead)
-		// Each round asks a store that is denied again, and a denial at the start often passes in seconds.
-		if errors.Is(k.latestRound().notStored, state.ErrDenied) {
+		// A denial at the start often passes in seconds, so the first reads come sooner.
+		if reread && errors.Is(k.latestRound().notStored, state.ErrDenied) {
 			denials++
-			rest = min(rest, provider.Backoff(storeSpacing, max(k.interval, storeSpacing), denials))
+			nextRead = time.Now().Add(provider.Backoff(storeSpacing, max(k.interval, storeSpacing), denials))
 		}
+		rest := time.Until(nextRead)
 		if !k.pause(ctx, storeSpacing, nil) {
 			k.pause(ctx, rest, k.wake)
 		}

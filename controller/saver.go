@@ -30,6 +30,8 @@ type saver struct {
 	// deniedAt is when the store was first done without. pinsAreStale says that the pins which it has next are from long before.
 	deniedAt     time.Time
 	pinsAreStale bool
+	// askedAfter counts the orders to freeze or resume that had been given when a denied store was last asked for.
+	askedAfter int
 	// writer tells this process's writes from those of others.
 	writer string
 	// orders counts the orders to freeze or resume that have been stored.
@@ -55,7 +57,7 @@ func newSaver(r *reconciler) *saver {
 
 // round stores what has changed. With reread it first takes in what others have stored.
 func (s *saver) round(ctx context.Context, reread bool) round {
-	if !s.leaveMemory(ctx) {
+	if !s.leaveMemory(ctx, reread) {
 		return s.save(ctx, reread)
 	}
 	result := s.save(ctx, true)
