@@ -109,7 +109,7 @@ func publishes(change endpoint.Change) bool {
 
 func (j *journalled) made(write *endpoint.Write, changeID string) {
 	j.journal.made(j.zone.ID, write, changeID)
-	j.keeper.note()
+	j.keeper.noteEntries()
 }
 
 // end closes the writes that were refused. Those whose fate is open are left to [journal.settle].
@@ -124,5 +124,5 @@ func (j *journalled) end(results []endpoint.Result) {
 		case endpoint.Failed, endpoint.Replan:
 		}
 	}
-	j.keeper.note()
+	j.keeper.noteEntries()
 }

@@ -23,6 +23,7 @@ func (s *saver) mayDoWithout(err error) bool {
 func (s *saver) useMemory(why error) {
 	s.store = &state.Memory{}
 	s.notStored = why
+	s.appender = state.Appender{}
 }
 
 // fallBack keeps the state in memory, and says so the first time.
@@ -49,8 +50,8 @@ func (s *saver) leaveMemory(ctx context.Context, reread bool) bool {
 	}
 	s.store = s.opts.State
 	s.notStored = nil
-	s.stored = state.Zones{}
-	s.decoded = nil
+	s.noteZones(state.Zones{}, nil)
+	s.appender = state.Appender{}
 	s.knowsFreeze = false
 	s.inUse = false
 	s.wrote = false

@@ -179,3 +179,25 @@ func TestNameOfAnotherOwnerIsAuditedFirst(t *testing.T) {
 		}
 	})
 }
+
+func TestEntriesOfSteadyWritesAreStoredEveryFiveSeconds(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		store := r.KeepState()
+		r.Start()
+		var made []time.Time
+		r.AWS.OnCommit(func(emulator.Commit) { made = append(made, time.Now()) })
+		before := store.Writes()
+		for i := range 120 {
+			r.Service("web", www, fmt.Sprint("192.0.2.", i+1))
+			r.Sleep(time.Second)
+			stored, err := state.ReadJournal(r.Context(), &store.Memory, nil, state.Query{}, time.Now())
+			r.Must(err)
+			if lacking := made[len(stored.Entries):]; len(lacking) > 0 && time.Since(lacking[0]) > 5*time.Second {
+				t.Fatalf("the store lacks the entry of a write that was made %s ago", time.Since(lacking[0]))
+			}
+		}
+		if writes := store.Writes() - before; len(made) < 100 || writes > 10+120/5 {
+			t.Errorf("%d writes to the zone took %d writes to the store", len(made), writes)
+		}
+	})
+}

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/internal/state"
 	"github.com/zonekeel/zonekeel/internal/wait"
@@ -18,6 +20,10 @@ import (
 const (
 	// storeSpacing is the shortest time between two rounds, unless something waits for the second.
 	storeSpacing = time.Second
+	// A round that stores entries of the journal sends up to 256 KiB. Where nothing but the entries of writes
+	// that have been made calls for rounds, entryBurst may follow each other, and then one in each entrySpacing.
+	entryBurst   = 10
+	entrySpacing = 5 * time.Second
 	// longestStoreBackoff is the longest time between two rounds that fail.
 	longestStoreBackoff = 10 * time.Second
 	// The first pass waits for the freeze and the pins to be read, for at most loadRounds and loadPatience.
@@ -46,6 +52,9 @@ type keeper struct {
 	replan func()
 	// wake says that there is something to store, and hurry that something waits for it.
 	wake, hurry chan struct{}
+	// entered says that the journal has entries for which nothing waits. entryPace spaces their rounds.
+	entered   chan struct{}
+	entryPace *rate.Limiter
 
 	mu sync.Mutex
 	// noted is the latest ticket, and stored the latest whose changes are in the store.
@@ -88,6 +97,8 @@ func newKeeper(s *saver, interval time.Duration, replan func()) *keeper {
 		replan:     replan,
 		wake:       make(chan struct{}, 1),
 		hurry:      make(chan struct{}, 1),
+		entered:    make(chan struct{}, 1),
+		entryPace:  rate.NewLimiter(rate.Every(entrySpacing), entryBurst),
 		roundEnded: make(chan struct{}),
 		latest:     round{store: s.store, notStored: s.notStored},
 	}
@@ -140,6 +151,9 @@ func (k *keeper) note() ticket {
 	wait.Signal(k.wake)
 	return k.noted
 }
+
+// noteEntries is called after the journal has been told what became of a write. That is stored within entrySpacing.
+func (k *keeper) noteEntries() { wait.Signal(k.entered) }
 
 // await has the ticket's changes stored at once. It returns when they are, or when a whole round has failed to store them.
 func (k *keeper) await(ctx context.Context, t ticket) error {
@@ -290,9 +304,26 @@ func (k *keeper) run(ctx context.Context) {
 			denials++
 			nextRead = time.Now().Add(provider.Backoff(storeSpacing, max(k.interval, storeSpacing), denials))
 		}
-		rest := time.Until(nextRead)
-		if !k.pause(ctx, storeSpacing, nil) {
-			k.pause(ctx, rest, k.wake)
+		k.rest(ctx, time.Until(nextRead))
+	}
+}
+
+// rest waits until there is a reason for another round, and at most for so long after the spacing.
+func (k *keeper) rest(ctx context.Context, longest time.Duration) {
+	if k.pause(ctx, storeSpacing, nil) {
+		return
+	}
+	select {
+	case <-k.hurry:
+	case <-k.wake:
+	case <-ctx.Done():
+	case <-time.After(longest):
+	case <-k.entered:
+		turn := k.entryPace.Reserve()
+		k.pause(ctx, turn.Delay(), k.wake)
+		// A round that has come early for another reason does not use up the turn.
+		if turn.Delay() > 0 {
+			turn.Cancel()
 		}
 	}
 }

@@ -41,6 +41,9 @@ type saver struct {
 	// stored is what the store holds for the zones, and decoded is the same as the controller has it.
 	stored  state.Zones
 	decoded map[string]zoneSafety
+	// holds has the held names of decoded.
+	holds    map[string][]endpoint.Name
+	appender state.Appender
 	// loaded says that the zones' state has been read, and inUse that the store has held one at some time.
 	loaded, inUse bool
 	// wrote says that this process has stored the zones' state, and warned that it has met another that does.
@@ -84,18 +87,20 @@ func (s *saver) save(ctx context.Context, reread bool) round {
 	// Damage does not mend itself, so there is no point in waiting for it to.
 	unread := freezeErr != nil || !s.loaded && !errors.Is(zonesErr, state.ErrDamaged)
 	return round{
-		err: err, unread: unread, loaded: s.loaded, holds: s.storedHolds(), orders: s.orders, store: s.store, notStored: s.notStored,
+		err: err, unread: unread, loaded: s.loaded, holds: s.holds, orders: s.orders, store: s.store, notStored: s.notStored,
 	}
 }
 
-func (s *saver) storedHolds() map[string][]endpoint.Name {
-	holds := map[string][]endpoint.Name{}
-	for id, z := range s.decoded {
+// noteZones takes in what the store now holds for the zones.
+func (s *saver) noteZones(stored state.Zones, decoded map[string]zoneSafety) {
+	s.stored = stored
+	s.decoded = decoded
+	s.holds = map[string][]endpoint.Name{}
+	for id, z := range decoded {
 		if held := z.history.Held(); len(held) > 0 {
-			holds[id] = held
+			s.holds[id] = held
 		}
 	}
-	return holds
 }
 
 // writable returns the store, to be written to. Each write first checks [Options.MayWrite].
@@ -205,8 +210,7 @@ func (s *saver) readZones(ctx context.Context) error {
 	if !s.knowsFreeze && stored.Freeze.Active() {
 		s.freezer.takeStored(stored.Freeze, s.orders)
 	}
-	s.stored = stored
-	s.decoded = decoded
+	s.noteZones(stored, decoded)
 	return nil
 }
 
@@ -252,8 +256,7 @@ func (s *saver) writeZones(ctx context.Context) error {
 	}
 	s.inUse = true
 	s.wrote = true
-	s.stored = next
-	s.decoded = current
+	s.noteZones(next, current)
 	return nil
 }
 
@@ -277,7 +280,7 @@ func (s *saver) saveJournal(ctx context.Context, reread bool) error {
 	if s.opts.DryRun {
 		return state.CheckJournal(ctx, s.store)
 	}
-	appended, err := state.Append(ctx, s.writable(), entries, time.Now())
+	appended, err := s.appender.Append(ctx, s.writable(), entries, time.Now())
 	if err != nil {
 		if lost := s.journal.trim(); lost > 0 {
 			s.opts.Log.Warnf("%d entries of the journal were dropped, because it has not been stored for too long", lost)

@@ -23,7 +23,7 @@ const (
 	JournalBytes = (archives + 1) * segmentBytes
 )
 
-// Appended is what [Append] has found.
+// Appended is what [Appender.Append] has found.
 type Appended struct {
 	// Began is when the journal was started. It changes only if the journal is deleted or replaced.
 	Began time.Time
@@ -31,18 +31,33 @@ type Appended struct {
 	Dropped bool
 }
 
-// Append adds entries to the journal, all or none. It starts the journal if there is none, even with no entries.
+// Appender adds entries to the journal in one store. It remembers the document that it wrote last, so
+// that the next entries take one request. The zero value remembers nothing.
+type Appender struct {
+	newest document
+}
+
+// Append adds entries to the journal, all or none. With no entries it reads the journal, and starts it if there is none.
 //
 // After an error the entries may have been stored all the same. They can be given again, because
 // [ReadJournal] leaves out repeats.
-func Append(ctx context.Context, store Store, entries []Entry, now time.Time) (Appended, error) {
+func (a *Appender) Append(ctx context.Context, store Store, entries []Entry, now time.Time) (Appended, error) {
 	chunks, err := encode(entries)
 	if err != nil {
 		return Appended{}, err
 	}
+	known := a.newest
+	a.newest = document{}
+	// A write to an archive is not conditional, so it must not rest on what is only remembered.
+	if known.revision != "" && len(chunks) == 1 && known.hasRoomFor(chunks[0]) {
+		appended, err := a.appendTo(ctx, store, known, chunks, now)
+		if !errors.Is(err, ErrConflict) {
+			return appended, err
+		}
+	}
 	var appended Appended
 	for range conflictTries {
-		appended, err = appendChunks(ctx, store, chunks, now)
+		appended, err = a.readAndAppend(ctx, store, chunks, now)
 		if !errors.Is(err, ErrConflict) {
 			break
 		}
@@ -80,14 +95,25 @@ func encode(entries []Entry) ([]chunk, error) {
 	return chunks, nil
 }
 
-func appendChunks(ctx context.Context, store Store, chunks []chunk, now time.Time) (Appended, error) {
+func (a *Appender) readAndAppend(ctx context.Context, store Store, chunks []chunk, now time.Time) (Appended, error) {
 	newest, err := get(ctx, store, journalName)
-	if err != nil || len(chunks) == 0 && !newest.Began.IsZero() {
-		return Appended{Began: newest.Began}, err
+	if err != nil {
+		return Appended{}, err
 	}
+	// The store may share the body with its other readers, so it must not grow in place.
+	newest.body = slices.Clip(newest.body)
+	if len(chunks) == 0 && !newest.Began.IsZero() {
+		a.newest = newest
+		return Appended{Began: newest.Began}, nil
+	}
+	return a.appendTo(ctx, store, newest, chunks, now)
+}
+
+func (a *Appender) appendTo(ctx context.Context, store Store, newest document, chunks []chunk, now time.Time) (Appended, error) {
 	if newest.Began.IsZero() {
 		newest.Began = now.UTC()
 	}
+	var err error
 	dropped := false
 	for _, c := range chunks {
 		var full bool
@@ -102,18 +128,24 @@ func appendChunks(ctx context.Context, store Store, chunks []chunk, now time.Tim
 			}
 			newest = document{header: header{Began: newest.Began, Sequence: newest.Sequence + 1}, revision: newest.revision}
 		}
-		newest.body = slices.Concat(newest.body, c.body)
+		newest.body = append(newest.body, c.body...)
 		newest.PlainBytes += c.plainBytes
 	}
-	_, err = put(ctx, store, journalName, newest)
+	newest.revision, err = put(ctx, store, journalName, newest)
+	if err == nil {
+		a.newest = newest
+	}
 	return Appended{Began: newest.Began, Dropped: dropped}, err
+}
+
+func (d document) hasRoomFor(next chunk) bool {
+	return d.PlainBytes+next.plainBytes <= plainSegmentBytes && len(d.body)+len(next.body) <= segmentBytes
 }
 
 // makeRoom returns the document with room for a chunk, or reports that it is full. Small chunks
 // compress badly, so it tries compressing all the entries together.
 func makeRoom(d document, next chunk) (document, bool, error) {
-	tooLarge := d.PlainBytes+next.plainBytes > plainSegmentBytes
-	if len(d.body) == 0 || !tooLarge && len(d.body)+len(next.body) <= segmentBytes {
+	if len(d.body) == 0 || d.hasRoomFor(next) {
 		return d, false, nil
 	}
 	content, err := decompress(d.body)
@@ -121,6 +153,7 @@ func makeRoom(d document, next chunk) (document, bool, error) {
 		return d, false, err
 	}
 	d.body = compress(content)
+	tooLarge := d.PlainBytes+next.plainBytes > plainSegmentBytes
 	// A document that is nearly full counts as full, or it would be compressed again for each entry.
 	return d, tooLarge || len(d.body)+len(next.body) > segmentBytes*7/8, nil
 }

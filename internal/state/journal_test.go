@@ -1,6 +1,8 @@
 package state
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -51,8 +53,9 @@ func TestReadJournal(t *testing.T) {
 		"the same delete much later": {[]Entry{deleteOf("a", "1", Unconfirmed, 1), deleteOf("a", "2", Written, 2), deleteOf("a", "1", Written, 3)}, Query{}, []string{"1 a unconfirmed", "2 a written", "3 a written"}},
 	} {
 		store := newFlaky()
+		var appender Appender
 		for _, e := range c.entries {
-			must(Append(t.Context(), store, []Entry{e}, start))
+			must(appender.Append(t.Context(), store, []Entry{e}, start))
 		}
 		got := must(ReadJournal(t.Context(), store, nil, c.query, start))
 		if diff := cmp.Diff(c.want, lines(got.Entries)); diff != "" || got.Truncated != (c.query.Limit > 0) || got.Gaps != nil {
@@ -74,10 +77,11 @@ func bulky(from, n int) []Entry {
 
 func TestJournalDropsItsOldestEntriesAndSaysSo(t *testing.T) {
 	store := newFlaky()
+	var appender Appender
 	const total = 700
 	firstDrop := 0
 	for i := 0; i < total; i += 10 {
-		if must(Append(t.Context(), store, bulky(i, 10), start)).Dropped && firstDrop == 0 {
+		if must(appender.Append(t.Context(), store, bulky(i, 10), start)).Dropped && firstDrop == 0 {
 			firstDrop = i
 		}
 	}
@@ -103,17 +107,18 @@ func TestJournalDropsItsOldestEntriesAndSaysSo(t *testing.T) {
 	if recent := must(ReadJournal(t.Context(), store, nil, Query{Since: got.Entries[1].At}, start)); recent.Gaps != nil {
 		t.Errorf("a query that does not reach the dropped entries has the gaps %q", recent.Gaps)
 	}
-	if must(Append(t.Context(), store, bulky(total, 40), start.Add(2*JournalAge))).Dropped {
+	if must(appender.Append(t.Context(), store, bulky(total, 40), start.Add(2*JournalAge))).Dropped {
 		t.Error("to overwrite entries that are too old counts as dropping them")
 	}
 }
 
 func TestACrashWhileArchivingLosesAndRepeatsNothing(t *testing.T) {
 	store := newFlaky()
+	var appender Appender
 	for i := 0; i < 120; i += 40 {
 		for writes := 0; ; writes++ {
 			store.writesLeft = writes
-			_, err := Append(t.Context(), store, bulky(i, 40), start)
+			_, err := appender.Append(t.Context(), store, bulky(i, 40), start)
 			want := i
 			if err == nil {
 				want += 40
@@ -131,7 +136,8 @@ func TestACrashWhileArchivingLosesAndRepeatsNothing(t *testing.T) {
 
 func TestADamagedArchiveCostsOnlyItsOwnEntries(t *testing.T) {
 	store := newFlaky()
-	must(Append(t.Context(), store, bulky(0, 100), start))
+	var appender Appender
+	must(appender.Append(t.Context(), store, bulky(0, 100), start))
 	edit(store, "journal-2", func(d *Document) { d.Body = d.Body[:100] })
 	got := must(ReadJournal(t.Context(), store, nil, Query{}, start))
 	if len(got.Gaps) != 1 || got.Entries[0].Name != "n0" || len(got.Entries) < 60 || len(got.Entries) == 100 {
@@ -141,11 +147,63 @@ func TestADamagedArchiveCostsOnlyItsOwnEntries(t *testing.T) {
 
 func TestSingleEntriesAreCompressedTogether(t *testing.T) {
 	store := newFlaky()
+	var appender Appender
 	const n = 2000
 	for i := range n {
-		must(Append(t.Context(), store, []Entry{deleteOf(fmt.Sprint("n", i), "1", Written, i)}, start))
+		must(appender.Append(t.Context(), store, []Entry{deleteOf(fmt.Sprint("n", i), "1", Written, i)}, start))
 	}
 	if got := must(ReadJournal(t.Context(), store, nil, Query{}, start)); len(got.Entries) != n || len(store.documents) != 1 {
 		t.Errorf("%d entries in %d documents", len(got.Entries), len(store.documents))
+	}
+}
+
+// readCounter counts the reads of a store.
+type readCounter struct {
+	Store
+	reads int
+}
+
+func (c *readCounter) Get(ctx context.Context, name string) (Document, error) {
+	c.reads++
+	return c.Store.Get(ctx, name)
+}
+
+func TestFurtherEntriesNeedNoRead(t *testing.T) {
+	store := &readCounter{Store: &Memory{}}
+	var appender Appender
+	for i := range 10 {
+		must(appender.Append(t.Context(), store, bulky(i, 1), start))
+	}
+	if store.reads != 1 {
+		t.Errorf("the journal was read %d times", store.reads)
+	}
+}
+
+func TestAppendersThatTakeTurnsLoseNothing(t *testing.T) {
+	store := &Memory{}
+	var appenders [2]Appender
+	random := rand.New(rand.NewPCG(1, 2))
+	const total = 300
+	// A long turn fills a document, while the other appender still remembers an earlier one.
+	for i, turn := 0, 0; i < total; turn++ {
+		for end := min(i+1+random.IntN(50), total); i < end; i += 5 {
+			must(appenders[turn%2].Append(t.Context(), store, bulky(i, 5), start))
+		}
+	}
+	got := must(ReadJournal(t.Context(), store, nil, Query{}, start))
+	if diff := cmp.Diff(lines(bulky(0, total)), lines(got.Entries)); diff != "" || got.Gaps != nil {
+		t.Errorf("gaps %q, entries (-want +got):\n%s", got.Gaps, diff)
+	}
+}
+
+func TestARememberedJournalIsNotWrittenOverDamage(t *testing.T) {
+	store := &Memory{}
+	var appender Appender
+	must(appender.Append(t.Context(), store, bulky(0, 1), start))
+	d := must(store.Get(t.Context(), journalName))
+	d.Header = "{"
+	must(store.Put(t.Context(), journalName, d))
+	if _, err := appender.Append(t.Context(), store, bulky(1, 1), start); !errors.Is(err, ErrDamaged) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -94,7 +94,7 @@ func fullJournal(p *place) {
 			entries = append(entries, entry)
 			written = append(written, set.Name)
 		}
-		appended, err := state.Append(p.Context(), p.store, entries, now)
+		appended, err := new(state.Appender).Append(p.Context(), p.store, entries, now)
 		p.must(err)
 		dropped = appended.Dropped
 		if len(written) > 100_000 {

@@ -24,6 +24,9 @@ const (
 	bodyKey   = "body.gz"
 )
 
+// onlyMetadata asks the API server not to send back what it has just been given.
+const onlyMetadata = runtime.ContentTypeProtobuf + ";as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
+
 // Store is a [state.Store].
 type Store struct {
 	client            *rest.RESTClient
@@ -36,11 +39,16 @@ func New(cluster *rest.Config, namespace, prefix string) (*Store, error) {
 	if err := corev1.AddToScheme(scheme); err != nil {
 		return nil, err
 	}
+	if err := metav1.AddMetaToScheme(scheme); err != nil {
+		return nil, err
+	}
 	cluster = rest.CopyConfig(cluster)
 	cluster.APIPath = "/api"
 	cluster.GroupVersion = new(corev1.SchemeGroupVersion)
 	cluster.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
 	cluster.ContentType = runtime.ContentTypeProtobuf
+	// Most of a ConfigMap is compressed already.
+	cluster.DisableCompression = true
 	// The caller batches its writes, and a delete waits for them.
 	cluster.QPS = -1
 	cluster.RateLimiter = nil
@@ -105,8 +113,8 @@ func (s *Store) Put(ctx context.Context, name string, d state.Document) (string,
 	if d.Exists() {
 		write = s.request("PUT").Name(object.Name)
 	}
-	var stored corev1.ConfigMap
-	err := write.Body(object).Do(ctx).Into(&stored)
+	var stored metav1.PartialObjectMetadata
+	err := write.SetHeader("Accept", onlyMetadata).Body(object).Do(ctx).Into(&stored)
 	switch {
 	case err == nil:
 		return stored.ResourceVersion, nil
