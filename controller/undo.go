@@ -15,8 +15,6 @@ import (
 const (
 	// recentlyChanged is how far back a restore points out the changes that it leaves.
 	recentlyChanged = 10 * time.Minute
-	// sinceLayout is how such a note spells a time for --since.
-	sinceLayout = "2006-01-02T15:04:05.000Z07:00"
 	// longestDelivery is how much longer a command may take to reach the leader one time than another.
 	longestDelivery = 20 * time.Second
 )
@@ -178,7 +176,7 @@ func (c undoChoice) notesOn(earlier []state.Entry) []string {
 	}
 	recent := earlier[first:]
 	note := fmt.Sprintf("This leaves %d earlier change(s) of the last ten minutes. To undo those too, add --since=%s",
-		countChanges(recent, c.quiet), recent[0].At.UTC().Format(sinceLayout))
+		countChanges(recent, c.quiet), recent[0].At.UTC().Format(state.ExactTime))
 	if recent[0].Action == endpoint.Create {
 		return []string{note + " (the first is a create, so that deletes records)."}
 	}

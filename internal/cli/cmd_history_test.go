@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/zonekeel/zonekeel/internal/manifest"
-	"github.com/zonekeel/zonekeel/internal/ops/report"
+	"github.com/zonekeel/zonekeel/internal/state"
 )
 
 func TestParseSince(t *testing.T) {
@@ -24,7 +24,7 @@ func TestParseSince(t *testing.T) {
 		"2031-01-01T00:00:00Z":      "is not in the past",
 	} {
 		since, err := parseSince(text, now)
-		got := since.Format(report.ExactTime)
+		got := since.Format(state.ExactTime)
 		if err != nil {
 			got = err.Error()
 		}

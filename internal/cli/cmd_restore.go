@@ -10,6 +10,7 @@ import (
 
 	"github.com/zonekeel/zonekeel/internal/ops/control"
 	"github.com/zonekeel/zonekeel/internal/ops/report"
+	"github.com/zonekeel/zonekeel/internal/state"
 )
 
 func restoreCommand(app *kingpin.Application) command {
@@ -79,5 +80,5 @@ func errNeedsYes(since time.Time) error {
 	if since.IsZero() {
 		return errors.New("nothing was restored: add --yes if this plan is right")
 	}
-	return fmt.Errorf("nothing was restored: if this plan is right, run it again with --since=%s --yes", since.Format(report.ExactTime))
+	return fmt.Errorf("nothing was restored: if this plan is right, run it again with --since=%s --yes", since.Format(state.ExactTime))
 }

@@ -88,7 +88,7 @@ func encode(entries []Entry) ([]chunk, error) {
 		lines = append(lines, line...)
 		lines = append(lines, '\n')
 		if len(lines) >= chunkBytes || i == len(entries)-1 {
-			chunks = append(chunks, chunk{body: compress(lines), plainBytes: len(lines)})
+			chunks = append(chunks, chunk{body: Compress(lines), plainBytes: len(lines)})
 			lines = lines[:0]
 		}
 	}
@@ -148,11 +148,11 @@ func makeRoom(d document, next chunk) (document, bool, error) {
 	if len(d.body) == 0 || d.hasRoomFor(next) {
 		return d, false, nil
 	}
-	content, err := decompress(d.body)
+	content, err := Decompress(d.body)
 	if err != nil {
 		return d, false, err
 	}
-	d.body = compress(content)
+	d.body = Compress(content)
 	tooLarge := d.PlainBytes+next.plainBytes > plainSegmentBytes
 	// A document that is nearly full counts as full, or it would be compressed again for each entry.
 	return d, tooLarge || len(d.body)+len(next.body) > segmentBytes*7/8, nil

@@ -1,24 +1,17 @@
 package state
 
 import (
-	"bytes"
-	"compress/gzip"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"sync"
 	"time"
 )
 
 // Version is that of the format which this program writes, and the newest that it reads. A field
 // that older releases can safely ignore needs no new version.
 const Version = 1
-
-// largestContent bounds what a body may decompress to.
-const largestContent = 256 << 20
 
 // ErrDamaged says that a document is not what zonekeel wrote.
 var ErrDamaged = errors.New("is damaged")
@@ -110,34 +103,4 @@ func checksum(body []byte) string {
 		return ""
 	}
 	return fmt.Sprintf("%x", sha256.Sum256(body))
-}
-
-// compressors are kept because each takes about 800 kB.
-var compressors = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
-
-func compress(content []byte) []byte {
-	var body bytes.Buffer
-	w := compressors.Get().(*gzip.Writer)
-	defer compressors.Put(w)
-	w.Reset(&body)
-	// A buffer takes every write.
-	_, _ = w.Write(content)
-	_ = w.Close()
-	return body.Bytes()
-}
-
-// decompress reads one gzip stream, or several that follow each other.
-func decompress(body []byte) ([]byte, error) {
-	if len(body) == 0 {
-		return nil, nil
-	}
-	r, err := gzip.NewReader(bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	content, err := io.ReadAll(io.LimitReader(r, largestContent+1))
-	if len(content) > largestContent {
-		return nil, errors.New("its content is too large")
-	}
-	return content, err
 }

@@ -14,6 +14,9 @@ import (
 	"github.com/zonekeel/zonekeel/endpoint"
 )
 
+// ExactTime is the layout of a time that a person may give back as [Query.Since]. It is RFC 3339, with milliseconds.
+const ExactTime = "2006-01-02T15:04:05.000Z07:00"
+
 // Query selects entries of the journal. The zero value selects all.
 type Query struct {
 	Names []endpoint.Name `json:"names,omitempty"`
@@ -97,7 +100,7 @@ func (e Excerpt) EntriesWith(later []Entry, q Query) []Entry {
 // entries yields the entries in a document of the journal, the newest first.
 func (d document) entries() iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
-		content, err := decompress(d.body)
+		content, err := Decompress(d.body)
 		if err != nil {
 			yield(Entry{}, err)
 			return

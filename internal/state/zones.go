@@ -97,7 +97,7 @@ func readParts(ctx context.Context, store Store, first document) (map[string]Zon
 		body = append(body, part.Body...)
 	}
 	// The checksum at the end of the gzip stream shows that the parts belong together.
-	content, err := decompress(body)
+	content, err := Decompress(body)
 	if err != nil {
 		return nil, Damaged(store, err)
 	}
@@ -118,7 +118,7 @@ func WriteZones(ctx context.Context, store Store, zones Zones) (Zones, error) {
 	if err != nil {
 		return Zones{}, err
 	}
-	pieces := slices.Collect(slices.Chunk(compress(content), partBytes))
+	pieces := slices.Collect(slices.Chunk(Compress(content), partBytes))
 	zones.parts, err = writeParts(ctx, store, zones, pieces[1:])
 	if err != nil {
 		return Zones{}, err

@@ -40,7 +40,7 @@ func (e *Error) Unwrap() error { return e.Cause }
 
 // Ask has the leader carry a request out, and returns the answer. Every error is an [*Error].
 func Ask(ctx context.Context, store state.Store, request []byte) ([]byte, error) {
-	data := compress(request)
+	data := state.Compress(request)
 	if len(data) > partBytes {
 		return nil, &Error{Cause: errors.New("it is too large, so give it fewer names")}
 	}
@@ -150,7 +150,7 @@ func (c *client) collect(ctx context.Context) ([]byte, error) {
 		case answered:
 			parts = append(parts, c.last.Data...)
 			if !c.last.More {
-				return decompress(parts)
+				return state.Decompress(parts)
 			}
 		}
 		if err := c.awaitPart(ctx); err != nil {

@@ -1,13 +1,10 @@
 package mailbox
 
 import (
-	"bytes"
-	"compress/gzip"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"time"
 
@@ -20,8 +17,6 @@ const (
 	// partBytes is the most that a letter carries, and documentBytes the most that all may come to in JSON.
 	partBytes     = 192 << 10
 	documentBytes = 900 << 10
-	// largestContent bounds what a request or an answer may decompress to.
-	largestContent = 256 << 20
 )
 
 var (
@@ -172,25 +167,4 @@ func (s slot) awaitChange(ctx context.Context, last letter) (letter, error) {
 func pause(ctx context.Context, began time.Time) error {
 	d := min(10*time.Millisecond+time.Since(began)/4, 400*time.Millisecond)
 	return wait.Sleep(ctx, d+rand.N(d/2))
-}
-
-func compress(content []byte) []byte {
-	var body bytes.Buffer
-	w := gzip.NewWriter(&body)
-	// A buffer takes every write.
-	_, _ = w.Write(content)
-	_ = w.Close()
-	return body.Bytes()
-}
-
-func decompress(body []byte) ([]byte, error) {
-	r, err := gzip.NewReader(bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	content, err := io.ReadAll(io.LimitReader(r, largestContent+1))
-	if len(content) > largestContent {
-		return nil, errors.New("it is too large")
-	}
-	return content, err
 }

@@ -118,7 +118,7 @@ func (s *Server) serve(ctx context.Context, at slot, l letter) error {
 	if !l.isOpen() {
 		return s.abandon(replying, at, l)
 	}
-	request, err := decompress(l.Data)
+	request, err := state.Decompress(l.Data)
 	if err != nil {
 		return step(ctx, at, l, letter{})
 	}
@@ -128,7 +128,7 @@ func (s *Server) serve(ctx context.Context, at slot, l letter) error {
 	}
 	handling, stop := context.WithTimeout(ctx, handlerTime)
 	defer stop()
-	return reply(replying, at, l, compress(s.Handle(handling, request)))
+	return reply(replying, at, l, state.Compress(s.Handle(handling, request)))
 }
 
 // outlast returns a context that ends some time after ctx does.

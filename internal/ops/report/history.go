@@ -122,7 +122,7 @@ func (h *History) WriteText(w io.Writer, color bool) error {
 }
 
 func (e *Entry) headline() string {
-	text := fmt.Sprintf("%s  %s %s in %s (%s)", e.Time.Format(ExactTime), e.Action, e.Name, e.Zone, e.ZoneID)
+	text := fmt.Sprintf("%s  %s %s in %s (%s)", e.Time.Format(state.ExactTime), e.Action, e.Name, e.Zone, e.ZoneID)
 	if e.Restore {
 		text += ", by zonekeel restore"
 	}

@@ -5,9 +5,6 @@ import (
 	"time"
 )
 
-// ExactTime is the layout of a time that may be given to --since. It is RFC 3339, with milliseconds.
-const ExactTime = "2006-01-02T15:04:05.000Z07:00"
-
 func formatTime(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
 // Ago puts an age into words, roughly.
