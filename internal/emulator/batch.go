@@ -33,21 +33,23 @@ type weight struct {
 	tokens, elements, characters int
 }
 
-func weigh(changes []Change) weight {
+func weigh(changes []Change, options Options) weight {
 	var w weight
 	for _, change := range changes {
 		times := 1
 		if change.Action == Upsert {
 			times = 2
 		}
-		values := change.Set.Values
-		if alias := change.Set.Alias; alias != nil {
-			values = []string{listed(alias.Target)}
-		}
 		w.tokens += times
-		for _, value := range values {
+		for _, value := range change.Set.Values {
 			w.elements += times
 			w.characters += times * len(value)
+		}
+		if alias := change.Set.Alias; alias != nil {
+			w.elements += times
+			if options.CountAliasTargets {
+				w.characters += times * len(listed(alias.Target))
+			}
 		}
 	}
 	return w

@@ -92,7 +92,7 @@ func TestRefusedBatchChangesNothing(t *testing.T) {
 		"31 by proximity":      {"", many(31, "CREATE "+plainA+" [set=%d bias=0 region=us-east-1]"), "Exceeded limit"},
 		"1001 elements":        {"", many(1001, "CREATE %d.x.com A 60 1.1.1.1"), "limit of 1000"},
 		"501 upserts":          {"", many(501, "UPSERT %d.x.com A 60 1.1.1.1"), "limit of 1000"},
-		"too many characters":  {"", many(160, "CREATE %d.x.com TXT 60 "+text) + "\nCREATE b.x.com A alias a.x.com Z1", "limit of 32000"},
+		"too many characters":  {"", many(160, "CREATE %d.x.com TXT 60 "+text) + "\nCREATE b.x.com A 60 1.1.1.1", "limit of 32000"},
 		"the SOA":              {"x.com SOA 9 a. b. 1 1 1 1 1", "DELETE x.com SOA 9 a. b. 1 1 1 1 1", "exactly one SOA"},
 		"the apex NS":          {"x.com NS 9 y.com", "DELETE x.com NS 9 y.com", "at least one NS"},
 	} {
@@ -105,6 +105,14 @@ func TestRefusedBatchChangesNothing(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAliasTargetsCountAsCharactersOnlyOnRequest(t *testing.T) {
+	batch := many(600, "CREATE %d.x.com A alias "+strings.Repeat("a", 60)+".y.com ZOTHER")
+	s, _ := newZone(t, Options{}, "")
+	expect(t, 200, "PENDING")(change(t, s, batch))
+	s, _ = newZone(t, Options{CountAliasTargets: true}, "")
+	expect(t, 400, "limit of 32000")(change(t, s, batch))
 }
 
 func TestAcceptedBatch(t *testing.T) {

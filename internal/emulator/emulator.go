@@ -35,6 +35,9 @@ type Options struct {
 	LenientDeletes bool
 	// SortUnescaped orders a listing by "*" instead of "\052", and likewise for other escapes.
 	SortUnescaped bool
+	// CountAliasTargets counts the targets of aliases towards a batch's 32,000 characters. AWS documents
+	// that limit for Value elements, and an alias has none.
+	CountAliasTargets bool
 }
 
 // Limits are the two token buckets of an account. A zero rate turns its bucket off.

@@ -255,7 +255,7 @@ func readBatch(body []byte) (changes []Change, comment, problem string) {
 // change applies a batch. A batch that is refused costs no change tokens.
 func (z *Zone) change(c *call) reply {
 	s := z.server
-	size := weigh(c.Changes)
+	size := weigh(c.Changes, s.options)
 	bucket := s.bucketsOf(c.Account).changes
 	switch {
 	case z.denial.forbids(c.Changes) || z.config.LinkedService != "":

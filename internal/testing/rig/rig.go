@@ -58,7 +58,7 @@ type Rig struct {
 // Run runs a test on a fake clock.
 func Run(t *testing.T, test func(r *Rig)) {
 	t.Helper()
-	synctest.Test(t, func(t *testing.T) { test(New(t, emulator.Options{})) })
+	synctest.Test(t, func(t *testing.T) { test(New(t, emulator.Options{CountAliasTargets: true})) })
 }
 
 // New returns a rig with an emulator of its own.
