@@ -182,7 +182,7 @@ func (r *restore) pastsOf(at place) (pasts [][]*endpoint.RecordSet) {
 // isSureOf reports whether the journal must have the batch, and on the right side of the restore's time.
 func (r *restore) isSureOf(b *batch) bool {
 	straddles := b.at.Before(r.Since) && !b.answeredAt.Before(r.Since)
-	return b.answered && !straddles && (b.process == r.to || b.hasStored(b.answeredAt))
+	return b.answered && !straddles && (b.process == r.to || b.hasStored(b.answeredAt.Add(entryLag-storeLag)))
 }
 
 // mayComplete reports whether one change may have led to both batches: if they came at once, or the later only removes.

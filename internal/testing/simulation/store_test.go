@@ -19,6 +19,8 @@ const (
 	// A controller has stored a change within storeLag. After a failure it may first pause for storeBackoff.
 	storeLag     = 2 * time.Second
 	storeBackoff = 12 * time.Second
+	// entryLag takes the place of storeLag for the entry of a write that has been made.
+	entryLag = 5 * time.Second
 	// A controller that starts tries to read its state so often, or for so long, unless it finds it damaged.
 	startTries    = 3
 	startPatience = 10 * time.Second
