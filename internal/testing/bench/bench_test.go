@@ -18,14 +18,20 @@ func TestScenariosReachTheirEnd(t *testing.T) {
 	}
 	var out strings.Builder
 	err = run(t.Context(), options{
-		run: "steady|drift|create|retarget|refused|pods", binary: binary, services: 10, samples: 1,
-		interval: 2 * time.Second, idle: time.Second, rest: 100 * time.Millisecond, drift: child.Patience,
+		run: "steady|churn|drift|shared|create|retarget|refused|scattered|pods", binary: binary, services: 10, others: 1000, samples: 1,
+		interval: 2 * time.Second, rest: 300 * time.Millisecond,
+		idle: time.Second, churn: time.Second, neighbour: time.Second, drift: child.Patience,
 	}, &out)
 	if err != nil {
 		t.Fatal(err)
 	}
 	table := out.String()
-	for _, want := range []string{"requests for a new address", "hand edits all repaired", "Retarget 5 Services", "One refused name", "a headless Service"} {
+	t.Log(table)
+	for _, want := range []string{
+		"| | zonekeel |\n|---|---|\n| **10 Services in one zone** | |\n| Start to first record | ",
+		"New address to Route 53", "writes in that minute", "Deleted records all back", "Hand edits all repaired", "beside a neighbour",
+		"1,000 record sets of other owners", "| Retarget |", "One refused name among 2", "scattered over 10", "a headless Service",
+	} {
 		if !strings.Contains(table, want) {
 			t.Errorf("%q is missing from:\n%s", want, table)
 		}

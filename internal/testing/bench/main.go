@@ -26,22 +26,27 @@ import (
 const roundTrip = 50 * time.Millisecond
 
 type options struct {
-	services, samples           int
-	run, binary, peer           string
-	interval, idle, rest, drift time.Duration
+	services, others, samples int
+	run, binary, peer         string
+	interval, rest            time.Duration
+	// These say for how long each kind of figure is measured.
+	idle, churn, neighbour, drift time.Duration
 }
 
 func main() {
 	var o options
 	flag.IntVar(&o.services, "services", 10_000, "the number of Services; there are twice as many Pods")
-	flag.IntVar(&o.samples, "samples", 5, "how many changes each median is taken from")
+	flag.IntVar(&o.others, "others", 200_000, "the number of record sets of other owners in the shared zone")
+	flag.IntVar(&o.samples, "samples", 5, "how many changes each median is taken from, if they take under two minutes in all")
 	flag.StringVar(&o.run, "run", "", "run only the scenarios that match this `regexp`: "+scenarioNames())
 	flag.StringVar(&o.binary, "bin", "", "the `path` of a zonekeel binary to use instead of building one")
 	flag.StringVar(&o.peer, "peer", "", "the `path` of an external-dns binary, v0.22 or later, to run side by side")
 	flag.DurationVar(&o.interval, "interval", time.Minute, "the controllers' --interval")
 	flag.DurationVar(&o.idle, "idle", 2*time.Minute, "how long idle cost is measured; best a multiple of -interval")
-	flag.DurationVar(&o.rest, "rest", 6*time.Second, "how long a controller must have sent no request before each change")
-	flag.DurationVar(&o.drift, "drift", 10*time.Minute, "how long to wait for drift to be repaired")
+	flag.DurationVar(&o.rest, "rest", 6*time.Second, "how long a controller must have been all but silent before each change")
+	flag.DurationVar(&o.churn, "churn", time.Minute, "how long the cost of churn is measured; best a multiple of -interval")
+	flag.DurationVar(&o.neighbour, "neighbour", 4*time.Minute, "how long the cost of a busy neighbour is measured")
+	flag.DurationVar(&o.drift, "drift", 8*time.Minute, "how long to wait for drift to be repaired")
 	flag.Parse()
 	log.SetFlags(log.Ltime)
 
@@ -55,8 +60,8 @@ func main() {
 
 // scenarios returns those that -run chooses, if the options make sense.
 func (o options) scenarios() ([]scenario, error) {
-	if o.services < 10 || o.samples < 1 || min(o.interval, o.idle, o.drift) <= 0 {
-		return nil, errors.New("-services must be at least 10, and -samples, -interval, -idle and -drift above 0")
+	if o.services < 10 || min(o.others, o.samples) < 1 || min(o.interval, o.idle, o.churn, o.neighbour, o.drift) <= 0 {
+		return nil, errors.New("-services must be at least 10, and -others, -samples, -interval, -idle, -churn, -neighbour and -drift above 0")
 	}
 	pattern, err := regexp.Compile(o.run)
 	if err != nil {
@@ -73,6 +78,8 @@ func (o options) scenarios() ([]scenario, error) {
 type subject struct {
 	name, path string
 	args       []string
+	// storesState says that the subject keeps state in the cluster, which no later trial may find.
+	storesState bool
 }
 
 func (o options) subjects(dir string) ([]subject, error) {
@@ -85,7 +92,7 @@ func (o options) subjects(dir string) ([]subject, error) {
 			return nil, err
 		}
 	}
-	subjects := []subject{{name: "zonekeel", path: binary}}
+	subjects := []subject{{name: "zonekeel", path: binary, storesState: true}}
 	if o.peer != "" {
 		cached := []string{"--events", "--aws-zones-cache-duration=1h", "--txt-cache-interval=1h", "--provider-cache-time=1h"}
 		subjects = append(subjects,
@@ -119,8 +126,8 @@ func run(ctx context.Context, o options, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	results := &table{subjects: subjects}
-	if err := results.addSizes(); err != nil {
+	results, err := newTable(subjects)
+	if err != nil {
 		return err
 	}
 	cluster, err := newCluster(o.services)
@@ -129,35 +136,9 @@ func run(ctx context.Context, o options, out io.Writer) error {
 	}
 	defer cluster.Stop()
 
-	err = runAll(ctx, &bench{options: o, dir: dir, cluster: cluster, results: results}, scenarios)
-	fmt.Fprintf(out, "\n%s\nRoute 53 round trip %s, --interval=%s, idle for %s, medians of %d.\n\n%s",
+	b := &bench{options: o, dir: dir, cluster: cluster, results: results}
+	err = b.runAll(ctx, scenarios)
+	fmt.Fprintf(out, "\n%s\nRoute 53 round trip %s, --interval=%s, idle for %s, medians of up to %d.\n\n%s",
 		host, roundTrip, o.interval, o.idle, o.samples, results)
 	return err
-}
-
-// bench is what all trials share.
-type bench struct {
-	options
-	dir     string
-	cluster *cluster
-	results *table
-}
-
-// runAll goes on after a failed trial, since the others may have taken an hour.
-func runAll(ctx context.Context, b *bench, scenarios []scenario) error {
-	var errs []error
-	for _, scenario := range scenarios {
-		for _, subject := range b.results.subjects {
-			if ctx.Err() != nil {
-				return errors.Join(append(errs, context.Cause(ctx))...)
-			}
-			log.Printf("%s: %s", scenario.name, subject.name)
-			t := newTrial(b, subject)
-			if err := t.finish(ctx, scenario.run(ctx, t)); err != nil {
-				log.Printf("failed: %v", err)
-				errs = append(errs, fmt.Errorf("scenario %s failed for %s", scenario.name, subject.name))
-			}
-		}
-	}
-	return errors.Join(errs...)
 }

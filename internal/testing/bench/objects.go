@@ -59,6 +59,20 @@ func recordSets(services ...service) string {
 	return lines.String()
 }
 
+// othersRecordSets returns so many record sets of other clusters, half of them markers. Their names
+// lie before, between and after those of the Services.
+func othersRecordSets(n int) string {
+	var lines strings.Builder
+	for i := range (n + 1) / 2 {
+		team := fmt.Sprintf("%c-team", 'a'+i%26)
+		name := fmt.Sprintf("site%d.%s.%s", i, team, domain)
+		fmt.Fprintf(&lines, "%s A alias site%d.us-east-1.elb.amazonaws.com %s evaluate-health\n", name, i, balancerZone)
+		fmt.Fprintf(&lines, "a-%s TXT 300 \"heritage=external-dns,external-dns/owner=%s,external-dns/resource=ingress/%[2]s/site%d\"\n",
+			name, team, i)
+	}
+	return lines.String()
+}
+
 // podManifest has no status, which would double the time to create the Pods.
 func podManifest(i int) string {
 	return fmt.Sprintf(`{"apiVersion": "v1", "kind": "Pod",

@@ -8,11 +8,16 @@ import (
 	"github.com/zonekeel/zonekeel/internal/emulator"
 )
 
+// requestsAtRest is how many reads a subject may send during a rest, since some look at their zones all the time.
+const requestsAtRest = 4
+
 // observer follows the emulator through its hooks, so that timing involves no polling.
 type observer struct {
-	mu          sync.Mutex
-	requests    int
-	lastRequest time.Time
+	mu       sync.Mutex
+	requests int
+	// recent has the times of the latest requests, one more than a subject at rest may send.
+	recent    []time.Time
+	lastWrite time.Time
 	// asked has the names of all milestones so far.
 	asked map[endpoint.Name]bool
 	// stray is a name that was written although no milestone had it.
@@ -73,13 +78,17 @@ func (o *observer) onRequest(emulator.Request) emulator.Fault {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.requests++
-	o.lastRequest = time.Now()
+	o.recent = append(o.recent, time.Now())
+	if len(o.recent) > requestsAtRest+1 {
+		o.recent = o.recent[1:]
+	}
 	return emulator.NoFault
 }
 
 func (o *observer) onCommit(commit emulator.Commit) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	o.lastWrite = time.Now()
 	m := o.milestone
 	for _, change := range commit.Changes {
 		name := change.Set.Name
@@ -99,10 +108,21 @@ func (o *observer) onCommit(commit emulator.Commit) {
 	}
 }
 
-func (o *observer) traffic() (requests int, last time.Time) {
+func (o *observer) requestCount() int {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return o.requests, o.lastRequest
+	return o.requests
+}
+
+// atRestFor returns for how long there has been no write, and no more requests than a rest allows.
+func (o *observer) atRestFor() time.Duration {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	rest := time.Since(o.lastWrite)
+	if len(o.recent) > requestsAtRest {
+		rest = min(rest, time.Since(o.recent[0]))
+	}
+	return rest
 }
 
 func (o *observer) strayName() endpoint.Name {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -13,14 +12,27 @@ import (
 type scenario struct {
 	name string
 	run  func(context.Context, *trial) error
+	// onlyWaits says that the scenario leaves the cluster alone, and that timers decide its figures,
+	// not the processor. Such scenarios run together.
+	onlyWaits bool
 }
 
 // allScenarios puts those with Pods last, since the Pods then stay.
 func allScenarios() []scenario {
 	return []scenario{
-		{"steady", steady}, {"drift", drift}, {"zones", manyZones},
-		{"create", createInBulk}, {"retarget", retargetInBulk}, {"refused", refusedName},
-		{"pods-unneeded", podsUnneeded}, {"pods-needed", podsNeeded},
+		{name: "steady", run: steady},
+		{name: "churn", run: churn},
+		{name: "drift-deletes", run: handDeletes, onlyWaits: true},
+		{name: "drift-edits", run: handEdits, onlyWaits: true},
+		{name: "drift-neighbour", run: busyNeighbour, onlyWaits: true},
+		{name: "shared", run: sharedZone},
+		{name: "zones", run: manyZones},
+		{name: "create", run: createInBulk},
+		{name: "retarget", run: retargetInBulk},
+		{name: "refused", run: refusedName},
+		{name: "scattered", run: scattered},
+		{name: "pods-unneeded", run: podsUnneeded},
+		{name: "pods-needed", run: podsNeeded},
 	}
 }
 
@@ -38,7 +50,7 @@ func (t *trial) startLarge(ctx context.Context) (*milestone, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.heading = fmt.Sprintf("%d Services in one zone", len(services))
+	t.heading = english("%d Services in one zone", len(services))
 	return t.startConverged(ctx, services)
 }
 
@@ -47,7 +59,7 @@ func steady(ctx context.Context, t *trial) error {
 	if err != nil {
 		return err
 	}
-	t.record("start to first record", "%s", seconds(first.took))
+	t.record("Start to first record", "%s", seconds(first.took))
 	created, err := t.measureNew(ctx)
 	if err != nil {
 		return err
@@ -58,41 +70,45 @@ func steady(ctx context.Context, t *trial) error {
 	if err := t.measureIdle(ctx); err != nil {
 		return err
 	}
-	return t.recordPeakMemory("peak memory")
+	return t.recordPeakMemory("Peak memory")
 }
 
-// drift is the worst case: names all over the zone are edited just after it was read, and its count
-// of record sets does not give them away.
-func drift(ctx context.Context, t *trial) error {
+func churn(ctx context.Context, t *trial) error {
 	if _, err := t.startLarge(ctx); err != nil {
+		return err
+	}
+	s := t.newService(0)
+	if err := t.add(ctx, s); err != nil {
+		return err
+	}
+	if _, err := t.publish(ctx, s); err != nil {
 		return err
 	}
 	if err := t.awaitRest(ctx); err != nil {
 		return err
 	}
-	c := t.cluster
-	var victims, edited []service
-	for _, services := range [][]service{c.few, c.bulk, c.rest} {
-		for _, i := range []int{0, len(services) / 2, len(services) - 1} {
-			victims = append(victims, services[i])
-			edited = append(edited, services[i].moved())
-		}
-	}
-	m := t.observer.expect(published(victims...))
-	if err := t.zone.Seed(recordSets(edited...)); err != nil {
+	return t.measureChurn(ctx, s)
+}
+
+// sharedZone has a few Services in a zone that other clusters have filled.
+func sharedZone(ctx context.Context, t *trial) error {
+	services, err := t.cluster.need(ctx, t.cluster.few)
+	if err != nil {
 		return err
 	}
-	const figure = "hand edits all repaired"
-	err := t.await(ctx, m, t.drift)
-	switch {
-	case errors.Is(err, errLate):
-		t.record(figure, "not in %.0f s", t.drift.Seconds())
-	case err != nil:
+	t.heading = english("%d Services in a zone with %d record sets of other owners", len(services), t.others)
+	if err := t.zone.Seed(othersRecordSets(t.others)); err != nil {
 		return err
-	default:
-		t.record(figure, "%s", seconds(m.took))
 	}
-	return nil
+	first, err := t.startConverged(ctx, services, "--namespace="+services[0].namespace)
+	if err != nil {
+		return err
+	}
+	t.record("Start to first record", "%s", seconds(first.took))
+	if _, err := t.measureNew(ctx); err != nil {
+		return err
+	}
+	return t.recordPeakMemory("Peak memory")
 }
 
 func manyZones(ctx context.Context, t *trial) error {
@@ -101,7 +117,7 @@ func manyZones(ctx context.Context, t *trial) error {
 	if err != nil {
 		return err
 	}
-	t.heading = fmt.Sprintf("%d zones, %d Services in one of them", zones, len(services))
+	t.heading = english("%d zones, with %d Services in one", zones, len(services))
 	for i := 1; i < zones; i++ {
 		// Zones are listed by id and by name, and the one in use is to be at neither end.
 		name := endpoint.Name(fmt.Sprintf("%c%03d.com", 'a'+i%10, i))
@@ -118,7 +134,7 @@ func manyZones(ctx context.Context, t *trial) error {
 	if err != nil {
 		return err
 	}
-	t.record("start to first record", "%s", seconds(first.took))
+	t.record("Start to first record", "%s", seconds(first.took))
 	if _, err := t.measureNew(ctx); err != nil {
 		return err
 	}
@@ -146,18 +162,17 @@ func (t *trial) measureBulk(ctx context.Context, verb string) error {
 	if err != nil {
 		return err
 	}
-	t.heading = fmt.Sprintf("%s %d Services", verb, len(services))
+	t.heading = english("%d Services at once", len(services))
+	limits := emulator.AWSLimits()
+	if floor := float64(4*len(services)-limits.ChangeBurst) / limits.ChangesPerSecond; floor > 0 {
+		t.heading += english("; the account's floor is %.0f s", floor)
+	}
 	m, err := t.start(ctx, published(services...), "--namespace="+services[0].namespace)
 	if err != nil {
 		return err
 	}
-	t.record("start to last record", "%s", seconds(m.took))
-	limits := emulator.AWSLimits()
-	if floor := float64(4*len(services)-limits.ChangeBurst) / limits.ChangesPerSecond; floor > 0 {
-		t.record(fmt.Sprintf("over the account's floor of %.0f s", floor), "%.2f", m.took.Seconds()/floor)
-	}
-	t.record("requests", "%d", m.requests)
-	t.record("throttled", "%d", t.aws.Count("", emulator.Throttled))
+	t.record(verb, "%s, %d requests", seconds(m.took), m.requests)
+	t.recordDetail("throttled requests among them", t.aws.Count("", emulator.Throttled))
 	return nil
 }
 
@@ -166,26 +181,52 @@ func refusedName(ctx context.Context, t *trial) error {
 	if err != nil {
 		return err
 	}
-	t.heading = fmt.Sprintf("One refused name among %d", len(services))
-	refused := services[len(services)/3].hostname()
-	others := published(services...)
-	t.zone.Protect(refused, "")
-	delete(others, refused)
-	m, err := t.start(ctx, others, "--namespace="+services[0].namespace)
+	t.heading = english("One refused name among %d", len(services))
+	return t.measureRefusal(ctx, services, "--namespace="+services[0].namespace)
+}
+
+// scattered is the same in a large zone, where the missing names lie on many pages.
+func scattered(ctx context.Context, t *trial) error {
+	services, err := t.cluster.needAll(ctx)
 	if err != nil {
 		return err
 	}
-	t.record("start to last of the others", "%s", seconds(m.took))
-	t.record("requests", "%d", m.requests)
+	stride := max(len(services)/100, 2)
+	var missing, present []service
+	for i, s := range services {
+		if i%stride == 0 {
+			missing = append(missing, s)
+		} else {
+			present = append(present, s)
+		}
+	}
+	t.heading = english("One refused name among %d that are scattered over %d", len(missing), len(services))
+	if err := t.zone.Seed(recordSets(present...)); err != nil {
+		return err
+	}
+	return t.measureRefusal(ctx, missing)
+}
+
+// measureRefusal has Route 53 refuse one of the Services that the zone lacks, without saying which.
+func (t *trial) measureRefusal(ctx context.Context, missing []service, args ...string) error {
+	refused := missing[len(missing)/3].hostname()
+	t.zone.Protect(refused, "")
+	others := published(missing...)
+	delete(others, refused)
+	m, err := t.start(ctx, others, args...)
+	if err != nil {
+		return err
+	}
+	t.record("Start to the last of the others", "%s, %d requests", seconds(m.took), m.requests)
 	return nil
 }
 
 func podsUnneeded(ctx context.Context, t *trial) error {
-	return t.measureWithPods(ctx, "peak memory when no Service needs them", false)
+	return t.measureWithPods(ctx, "Peak memory when no Service needs them", false)
 }
 
 func podsNeeded(ctx context.Context, t *trial) error {
-	return t.measureWithPods(ctx, "peak memory when a headless Service needs them", true)
+	return t.measureWithPods(ctx, "Peak memory when a headless Service does", true)
 }
 
 func (t *trial) measureWithPods(ctx context.Context, figure string, headless bool) error {
@@ -196,7 +237,7 @@ func (t *trial) measureWithPods(ctx context.Context, figure string, headless boo
 	if err := t.cluster.needPods(ctx); err != nil {
 		return err
 	}
-	t.heading = fmt.Sprintf("%d Services and %d Pods, just after the start", len(services), t.cluster.pods)
+	t.heading = english("%d Services and %d Pods, just after the start", len(services), t.cluster.pods)
 	checks := published(services[0])
 	if headless {
 		t.added = append(t.added, headlessManifests())

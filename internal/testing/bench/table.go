@@ -3,15 +3,15 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"log"
 	"os"
 	"runtime"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/prometheus/procfs"
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
 )
 
 // table has a row for each figure and a column for each subject.
@@ -21,57 +21,80 @@ type table struct {
 	cells    map[cell]string
 }
 
-type row struct{ heading, figure string }
+// row is one figure. A detail is listed under the figure that it belongs to.
+type row struct{ heading, figure, detail string }
 
 type cell struct {
 	row
 	subject string
 }
 
-func (t *table) add(subject string, r row, value string) {
-	log.Printf("  %s: %s", r.figure, value)
-	if t.cells == nil {
-		t.cells = map[cell]string{}
-	}
-	if !slices.Contains(t.rows, r) {
-		t.rows = append(t.rows, r)
-	}
-	t.cells[cell{r, subject}] = value
+// reading is the value of a figure for one subject.
+type reading struct {
+	row
+	value string
 }
 
-func (t *table) addSizes() error {
-	for _, s := range t.subjects {
+// sizeRow has no heading, and is printed last.
+var sizeRow = row{figure: "**Stripped binary**"}
+
+// add puts a new row after the others that have its heading.
+func (t *table) add(subject string, r reading) {
+	t.cells[cell{r.row, subject}] = r.value
+	if slices.Contains(t.rows, r.row) {
+		return
+	}
+	at := len(t.rows)
+	for i, other := range t.rows {
+		if other.heading == r.heading {
+			at = i + 1
+		}
+	}
+	t.rows = slices.Insert(t.rows, at, r.row)
+}
+
+// newTable returns a table that has only the sizes of the binaries.
+func newTable(subjects []subject) (*table, error) {
+	t := &table{subjects: subjects, cells: map[cell]string{}}
+	for _, s := range subjects {
 		info, err := os.Stat(s.path)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		t.add(s.name, row{figure: "binary size"}, fmt.Sprintf("%.1f MB", float64(info.Size())/1e6))
+		t.cells[cell{sizeRow, s.name}] = fmt.Sprintf("%.1f MB", float64(info.Size())/1e6)
 	}
-	return nil
+	return t, nil
 }
 
+// String returns the table as docs/performance.md has it.
 func (t *table) String() string {
 	var text strings.Builder
-	w := tabwriter.NewWriter(&text, 0, 0, 1, ' ', 0)
 	line := func(first string, value func(subject string) string) {
-		fmt.Fprintf(w, "| %s\t", first)
+		cells := []string{first}
 		for _, s := range t.subjects {
-			fmt.Fprintf(w, "| %s\t", value(s.name))
+			cells = append(cells, value(s.name))
 		}
-		fmt.Fprintln(w, "|")
+		for _, c := range cells {
+			text.WriteString(strings.TrimSpace("| "+c) + " ")
+		}
+		text.WriteString("|\n")
 	}
-	line("Figure", func(subject string) string { return subject })
-	line("---", func(string) string { return "---" })
+	line("", func(subject string) string { return subject })
+	text.WriteString(strings.Repeat("|---", len(t.subjects)+1) + "|\n")
 	heading := ""
-	for _, r := range t.rows {
-		if r.heading != heading {
+	for _, r := range slices.Concat(t.rows, []row{sizeRow}) {
+		if r.heading != heading && r.heading != "" {
 			heading = r.heading
 			line("**"+heading+"**", func(string) string { return "" })
 		}
-		line(r.figure, func(subject string) string { return cmp.Or(t.cells[cell{r, subject}], "failed") })
+		line(cmp.Or(r.detail, r.figure), func(subject string) string { return cmp.Or(t.cells[cell{r, subject}], "failed") })
 	}
-	_ = w.Flush() // A Builder does not fail.
 	return text.String()
+}
+
+// english formats as fmt does, but with commas in large numbers.
+func english(format string, args ...any) string {
+	return message.NewPrinter(language.English).Sprintf(format, args...)
 }
 
 func seconds(d time.Duration) string {

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"net/http/httptest"
 	"time"
 
@@ -25,9 +27,12 @@ var errLate = errors.New("the records did not arrive")
 // trial is one scenario for one subject, with a process and a Route 53 of its own.
 type trial struct {
 	*bench
-	subject subject
+	pairing
 	// heading is what the figures are listed under.
-	heading string
+	heading  string
+	readings []reading
+	// isRestless says that the subject has been waited for in vain to pause its requests.
+	isRestless bool
 
 	aws      *emulator.Server
 	server   *httptest.Server
@@ -38,16 +43,28 @@ type trial struct {
 	added []string
 }
 
-func newTrial(b *bench, s subject) *trial {
+func newTrial(b *bench, p pairing) *trial {
 	aws := emulator.New(emulator.Options{Limits: emulator.AWSLimits(), Latency: roundTrip})
 	return &trial{
-		bench: b, subject: s, aws: aws, observer: observe(aws), server: httptest.NewServer(aws),
+		bench: b, pairing: p, aws: aws, observer: observe(aws), server: httptest.NewServer(aws),
 		zone: aws.AddZone(emulator.ZoneConfig{Name: domain}),
 	}
 }
 
 func (t *trial) record(figure, format string, args ...any) {
-	t.results.add(t.subject.name, row{t.heading, figure}, fmt.Sprintf(format, args...))
+	t.recordRow(row{heading: t.heading, figure: figure}, english(format, args...))
+}
+
+// recordDetail records a count that belongs to the figure before it.
+func (t *trial) recordDetail(detail string, count int) {
+	r := t.readings[len(t.readings)-1].row
+	r.detail = detail
+	t.recordRow(r, english("%d", count))
+}
+
+func (t *trial) recordRow(r row, value string) {
+	log.Printf("  %s: %s: %s", t.subject.name, cmp.Or(r.detail, r.figure), value)
+	t.readings = append(t.readings, reading{r, value})
 }
 
 // finish cleans up, and adds to the scenario's error any reason to distrust the figures.
@@ -72,8 +89,11 @@ func (t *trial) finish(ctx context.Context, err error) error {
 func (t *trial) start(ctx context.Context, checks map[endpoint.Name]check, args ...string) (*milestone, error) {
 	args = append(args, "--source=service", "--provider=aws", "--policy=sync", "--txt-owner-id="+owner,
 		"--interval="+t.interval.String(), "--kubeconfig="+t.cluster.Kubeconfig, "--metrics-address=127.0.0.1:0")
-	m := t.observer.expect(checks)
 	args = append(args, t.subject.args...)
+	if t.subject.storesState {
+		args = append(args, "--state=required", "--state-name="+t.scenario.name, "--leader-elect-namespace=default")
+	}
+	m := t.observer.expect(checks)
 	process, err := child.Start(child.Options{Path: t.subject.path, Args: args, Home: t.dir, Endpoint: t.server.URL})
 	if err != nil {
 		return nil, err
@@ -119,15 +139,16 @@ func (t *trial) wait(ctx context.Context, done <-chan struct{}, limit time.Durat
 // awaitRest waits for a pause in the requests, so that a change does not queue behind the last one.
 // A subject that never pauses is measured as it is.
 func (t *trial) awaitRest(ctx context.Context) error {
-	for began := time.Now(); time.Since(began) < restPatience; {
-		_, last := t.observer.traffic()
-		left := t.rest - time.Since(last)
+	began := time.Now()
+	for !t.isRestless {
+		left := t.rest - t.observer.atRestFor()
 		if left <= 0 {
 			break
 		}
 		if err := t.sleep(ctx, left); err != nil {
 			return err
 		}
+		t.isRestless = time.Since(began) > restPatience
 	}
 	return nil
 }
