@@ -6,11 +6,16 @@
 // It calls route53:ListHostedZones, ListResourceRecordSets and ChangeResourceRecordSets, and
 // ListTagsForResources only to filter by tag. Its tests run the real SDK against an emulator, not
 // against AWS.
+//
+// The SDK builds, signs and sends every request, and decodes every error. One reply has a decoder
+// of our own: a page of record sets, of which an idle controller reads twenty a minute. On
+// encoding/xml the SDK takes 19,000 allocations and 910 KB for a page, and more than ten times as
+// long as scanPage, which takes 1,300 and 90 KB (BenchmarkDecoding). scanPage knows only plain XML
+// and the common elements, and leaves any other page to the SDK.
 package aws
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -116,32 +121,12 @@ func (p *Provider) Records(ctx context.Context, zoneID string, query provider.Qu
 	}
 	var page provider.Page
 	err := p.call(ctx, request{operation: "ListResourceRecordSets", budget: p.budget, background: query.Background},
-		func(ctx context.Context, c *clients) error {
-			output, err := c.route53.ListResourceRecordSets(ctx, input)
-			if err == nil {
-				page, err = decodePage(output)
-			}
+		func(ctx context.Context, c *clients) (err error) {
+			page, err = listPage(ctx, c.route53, input)
 			return err
 		})
 	if err != nil {
 		return provider.Page{}, fmt.Errorf("list the records of zone %s: %w", zoneID, err)
-	}
-	return page, nil
-}
-
-var errNoNextPage = errors.New("the reply is cut short but does not say where to go on")
-
-func decodePage(output *route53.ListResourceRecordSetsOutput) (provider.Page, error) {
-	page := provider.Page{Sets: decodeSets(output.ResourceRecordSets)}
-	if output.IsTruncated {
-		page.Next = provider.Position{
-			Name:          decodeName(sdk.ToString(output.NextRecordName)),
-			Type:          endpoint.Type(output.NextRecordType),
-			SetIdentifier: sdk.ToString(output.NextRecordIdentifier),
-		}
-		if page.Next.Name == "" {
-			return provider.Page{}, errNoNextPage
-		}
 	}
 	return page, nil
 }

@@ -56,36 +56,35 @@ func encodeName(name endpoint.Name) string {
 	return b.String()
 }
 
-// decodeSets shares equal strings, since the sets of large zones stay in memory.
-func decodeSets(listed []types.ResourceRecordSet) []endpoint.RecordSet {
-	sets := make([]endpoint.RecordSet, len(listed))
-	previous := &endpoint.RecordSet{}
-	for i := range listed {
-		in := &listed[i]
-		set := &sets[i]
-		set.Name = reuse(decodeName(sdk.ToString(in.Name)), previous.Name)
-		set.Type = unique.Make(endpoint.Type(in.Type)).Value()
-		set.TTL = sdk.ToInt64(in.TTL)
-		set.Routing = decodeRouting(in)
-		if len(in.ResourceRecords) > 0 {
-			set.Values = make([]string, len(in.ResourceRecords))
-			for j, record := range in.ResourceRecords {
-				set.Values[j] = sdk.ToString(record.Value)
-			}
-		}
-		if alias := in.AliasTarget; alias != nil {
-			set.Alias = &endpoint.Alias{
-				Target:               decodeName(sdk.ToString(alias.DNSName)),
-				ZoneID:               unique.Make(sdk.ToString(alias.HostedZoneId)).Value(),
-				EvaluateTargetHealth: alias.EvaluateTargetHealth,
-			}
-			if previous.Alias != nil {
-				set.Alias.Target = reuse(set.Alias.Target, previous.Alias.Target)
-			}
-		}
-		previous = set
+// appendSet appends a listed set. It shares equal strings, since the sets of large zones stay in memory.
+func appendSet(sets []endpoint.RecordSet, in *types.ResourceRecordSet) []endpoint.RecordSet {
+	var previous endpoint.RecordSet
+	if len(sets) > 0 {
+		previous = sets[len(sets)-1]
 	}
-	return sets
+	set := endpoint.RecordSet{
+		Name:    reuse(decodeName(sdk.ToString(in.Name)), previous.Name),
+		Type:    unique.Make(endpoint.Type(in.Type)).Value(),
+		TTL:     sdk.ToInt64(in.TTL),
+		Routing: decodeRouting(in),
+	}
+	if len(in.ResourceRecords) > 0 {
+		set.Values = make([]string, len(in.ResourceRecords))
+		for i, record := range in.ResourceRecords {
+			set.Values[i] = sdk.ToString(record.Value)
+		}
+	}
+	if alias := in.AliasTarget; alias != nil {
+		set.Alias = &endpoint.Alias{
+			Target:               decodeName(sdk.ToString(alias.DNSName)),
+			ZoneID:               unique.Make(sdk.ToString(alias.HostedZoneId)).Value(),
+			EvaluateTargetHealth: alias.EvaluateTargetHealth,
+		}
+		if previous.Alias != nil {
+			set.Alias.Target = reuse(set.Alias.Target, previous.Alias.Target)
+		}
+	}
+	return append(sets, set)
 }
 
 // reuse returns name. If other is equal it returns that, so that only one copy stays in memory.
