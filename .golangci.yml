@@ -97,11 +97,11 @@ linters:
               desc: the tracker knows no kind and no annotation
         recordset:
           list-mode: lax
-          files: ["${base-path}/internal/recordset/*.go", "!$test"]
+          files: ["${base-path}/internal/{recordset,scope}/*.go", "!$test"]
           allow: [github.com/zonekeel/zonekeel/endpoint]
           deny:
             - pkg: github.com/zonekeel/zonekeel
-              desc: recordset imports only endpoint
+              desc: recordset and scope import only endpoint
         ownership:
           list-mode: lax
           files: ["${base-path}/internal/ownership/*.go", "!$test"]
@@ -116,11 +116,12 @@ linters:
             - github.com/zonekeel/zonekeel/endpoint
             - github.com/zonekeel/zonekeel/internal/ownership
             - github.com/zonekeel/zonekeel/internal/recordset
+            - github.com/zonekeel/zonekeel/internal/scope
             - github.com/zonekeel/zonekeel/internal/wait$
             - github.com/zonekeel/zonekeel/plan/internal
           deny:
             - pkg: github.com/zonekeel/zonekeel
-              desc: the plan imports only endpoint, ownership, recordset, wait and its own steps
+              desc: the plan imports only endpoint, ownership, recordset, scope, wait and its own steps
         # A step may use the values of the steps before it. Go's ban on cycles does the rest.
         plan-first-steps:
           files: ["${base-path}/plan/internal/{verdict,history,aliases,place,retain,propose}/*.go", "!$test"]
@@ -175,6 +176,7 @@ linters:
           files: ["${base-path}/controller/*.go", "!$test"]
           allow:
             - github.com/zonekeel/zonekeel/internal/state$
+            - github.com/zonekeel/zonekeel/internal/scope
             - github.com/zonekeel/zonekeel/internal/verify
             - github.com/zonekeel/zonekeel/internal/wait
             - github.com/zonekeel/zonekeel/internal/zoneindex

@@ -23,19 +23,14 @@ type causes struct {
 	// claims are the objects' own, on the names that change.
 	claims map[endpoint.Name][]*endpoint.Endpoint
 	// before are the zone's verdicts from before the pass.
-	before []endpoint.Verdict
+	before shownVerdicts
 }
 
 // newCauses needs the reconciler's lock. The result does not.
-func newCauses(z *zone, p *openPass, zones []endpoint.Zone) *causes {
+func (r *reconciler) newCauses(z *zone, p *openPass, zones []endpoint.Zone) *causes {
 	claims := make(map[endpoint.Name][]*endpoint.Endpoint, len(z.changes))
 	for _, change := range z.changes {
-		claims[change.Name] = nil
-	}
-	for _, e := range p.desired.Endpoints {
-		if earlier, changes := claims[e.Name]; changes {
-			claims[e.Name] = append(earlier, e)
-		}
+		claims[change.Name] = r.tracker.ClaimsOn(change.Name)
 	}
 	return &causes{plannedAt: p.Began, history: z.plan.History, zones: zones, claims: claims, before: z.verdicts.shown}
 }
@@ -83,7 +78,7 @@ func (c *causes) digest(name endpoint.Name) string {
 		lines = append(lines, string(line))
 	}
 	for _, z := range c.zones {
-		if name == z.Name || name.Below(z.Name) {
+		if name.In(z.Name) {
 			lines = append(lines, z.ID)
 		}
 	}
@@ -113,7 +108,7 @@ func (c *causes) claimants(change endpoint.Change) []string {
 			others = append(others, e.Origin.Resource)
 		}
 	}
-	for _, v := range verdictsAt(c.before, change.Name) {
+	for _, v := range c.before.at(change.Name) {
 		if !claiming[v.Origin.Resource] {
 			likely = append(likely, v.Origin.Resource)
 		}

@@ -1,4 +1,4 @@
-// Package controller runs the passes: it reads the source, plans the full state against the
+// Package controller runs the passes: it reads the source, plans the names that have changed against the
 // remembered zones, and has each zone's changes written by a goroutine of its own, so that a slow
 // zone or account holds up no other. It keeps the latest verdicts and exports the metrics.
 //
@@ -17,6 +17,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/scope"
 	"github.com/zonekeel/zonekeel/internal/state"
 	"github.com/zonekeel/zonekeel/plan"
 	"github.com/zonekeel/zonekeel/provider"
@@ -119,6 +120,7 @@ func New(src source.Source, memory *provider.Memory, reg *registry.Registry, opt
 		safety:   newSafety(),
 		counters: newCounters(),
 		zones:    map[string]*zone{},
+		tracker:  scope.NewTracker(),
 		report:   reporter{log: opts.Log},
 	}
 	r.freezer = &freezer{byFlag: opts.Frozen, changed: r.noteFreeze, inFlight: map[chan struct{}]context.CancelCauseFunc{}}

@@ -7,24 +7,23 @@ import (
 	"github.com/prometheus/client_golang/prometheus/testutil"
 
 	"github.com/zonekeel/zonekeel/endpoint"
-	"github.com/zonekeel/zonekeel/source"
 )
 
 // The tests that use these methods build their controller on the rig. That imports this package,
 // so they cannot be part of it.
 
-// OnePass reads the source and makes one pass, for the benchmark.
-func (c *Controller) OnePass(ctx context.Context) {
+// OnePass reads the source and makes one pass, as after an event or on the interval, and waits for its writes.
+func (c *Controller) OnePass(ctx context.Context, onInterval bool) {
 	c.reader.read(ctx)
-	c.pass(ctx, time.Now())
+	c.pass(ctx, time.Now(), onInterval)
+	c.workers.Wait()
 }
 
-// DropAllButSource lets go of all that the controller holds, so that the benchmark can measure it.
-func (c *Controller) DropAllButSource() source.Source {
-	src := c.reader.source
-	c.reconciler = nil
-	return src
-}
+// SetDryRun has later passes compile and check their writes, and send none.
+func (c *Controller) SetDryRun() { c.opts.DryRun = true }
+
+// DropAll lets go of all that the controller holds, so that the benchmark can measure it.
+func (c *Controller) DropAll() { c.reconciler = nil }
 
 // ActOnWrongDelete hands the controller a plan that deletes the first claimed name, and waits for the result.
 func (c *Controller) ActOnWrongDelete(ctx context.Context) {
@@ -46,3 +45,6 @@ func (c *Controller) ActOnWrongDelete(ctx context.Context) {
 
 // UnsafeWrites counts the writes that the last check has refused.
 func (c *Controller) UnsafeWrites() float64 { return testutil.ToFloat64(c.counters.unsafeWrites) }
+
+// PlanMismatches counts the full plans that have differed from the plan of the changed names.
+func (c *Controller) PlanMismatches() float64 { return testutil.ToFloat64(c.counters.planMismatches) }

@@ -50,11 +50,11 @@ func awaitsStoppedTarget(change endpoint.Change, state *endpoint.ZoneState, stop
 
 // factsFor gathers what the last check needs for the zone's changes. The result stays valid while
 // the zone is being written. The caller holds r.mu.
-func (r *reconciler) factsFor(z *zone, desired *sourceState) verify.Facts {
+func (r *reconciler) factsFor(z *zone) verify.Facts {
 	facts := verify.Facts{
 		Zone:        z.Zone,
-		State:       z.state,
-		Claims:      claimsOnChanges(z, desired.Endpoints, r.unplaced.shown),
+		State:       z.records(),
+		Claims:      r.claimsOnChanges(z),
 		Types:       r.opts.Plan.Types,
 		Permissions: verify.Permissions(r.opts.Plan.Ownership),
 	}
@@ -68,35 +68,29 @@ func (r *reconciler) factsFor(z *zone, desired *sourceState) verify.Facts {
 }
 
 // claimsOnChanges returns the [verify.Facts.Claims] for the zone's changes.
-func claimsOnChanges(z *zone, all []*endpoint.Endpoint, unplaced []endpoint.Verdict) map[endpoint.Name][]*endpoint.Endpoint {
+func (r *reconciler) claimsOnChanges(z *zone) map[endpoint.Name][]*endpoint.Endpoint {
 	claims := make(map[endpoint.Name][]*endpoint.Endpoint, len(z.changes))
 	for _, change := range z.changes {
-		claims[change.Name] = nil
+		claims[change.Name] = r.claimsToCheck(z, change.Name)
 		for _, m := range z.at(change.Name).Markers {
 			for _, about := range m.Readings {
-				claims[about.Name] = nil
+				claims[about.Name] = r.claimsToCheck(z, about.Name)
 			}
 		}
 	}
-	type claim struct {
-		name     endpoint.Name
-		resource string
-	}
-	filtered := map[claim]bool{}
-	for _, v := range unplaced {
-		if _, needed := claims[v.Name]; needed && v.Outcome == endpoint.Filtered {
-			filtered[claim{v.Name, v.Origin.Resource}] = true
-		}
-	}
-	for _, e := range all {
-		if earlier, needed := claims[e.Name]; needed && !filtered[claim{e.Name, e.Origin.Resource}] {
-			claims[e.Name] = append(earlier, e)
-		}
-	}
-	for name := range claims {
-		if pinned, ok := z.plan.PinnedClaims(name); ok {
-			claims[name] = pinned
-		}
-	}
 	return claims
+}
+
+// claimsToCheck returns the claims of a name's pin, or else those of its objects that no filter leaves out.
+func (r *reconciler) claimsToCheck(z *zone, name endpoint.Name) []*endpoint.Endpoint {
+	if pinned, ok := z.plan.PinnedClaims(name); ok {
+		return pinned
+	}
+	filtered := map[string]bool{}
+	for _, v := range r.unplaced.shown.at(name) {
+		if v.Outcome == endpoint.Filtered {
+			filtered[v.Origin.Resource] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(r.tracker.ClaimsOn(name)), func(e *endpoint.Endpoint) bool { return filtered[e.Origin.Resource] })
 }

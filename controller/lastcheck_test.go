@@ -11,7 +11,7 @@ import (
 // No input makes the planner delete a claimed name, so the test hands the controller such a plan.
 func TestLastCheckStopsAWrongPlan(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := converged(t, 1)
+		c, _ := converged(t, 1)
 		c.ActOnWrongDelete(t.Context())
 
 		status := c.Status()

@@ -47,8 +47,11 @@ func (c *Controller) Run(ctx context.Context) {
 	outages := math.MaxInt
 	for c.awaitPass(ctx) {
 		began := time.Now()
-		var readsSource bool
-		c.schedule.change(func(t *timetable) { readsSource = t.begin(began, c.opts.Interval) })
+		var readsSource, onInterval bool
+		c.schedule.change(func(t *timetable) {
+			onInterval = !began.Before(t.tick)
+			readsSource = t.begin(began, c.opts.Interval)
+		})
 		if readsSource && !c.reader.read(ctx) {
 			return
 		}
@@ -56,8 +59,10 @@ func (c *Controller) Run(ctx context.Context) {
 		if left < outages {
 			c.keeper.catchUp(ctx)
 		}
+		// The first pass plans every name anyway.
+		isFirst := outages == math.MaxInt
 		outages = left
-		c.pass(ctx, began)
+		c.pass(ctx, began, onInterval && !isFirst)
 	}
 }
 
@@ -167,7 +172,7 @@ func (c *Controller) passUntilSettled(ctx context.Context) error {
 	}
 	for read && ctx.Err() == nil {
 		c.schedule.change(func(t *timetable) { t.followUp = time.Time{} })
-		c.pass(ctx, began)
+		c.pass(ctx, began, false)
 		c.workers.Wait()
 		again := c.schedule.current().followUp
 		published := c.published.Load()

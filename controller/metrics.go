@@ -10,6 +10,7 @@ type counters struct {
 	passes, changes              *prometheus.CounterVec
 	duration                     prometheus.Histogram
 	noOps, unsafeWrites          prometheus.Counter
+	planMismatches               prometheus.Counter
 	lastReconcile                prometheus.Gauge
 	registryErrors, sourceErrors counterPair
 }
@@ -32,6 +33,8 @@ func newCounters() *counters {
 	c.noOps = c.counter("external_dns_controller_no_op_runs_total", "Passes that planned no change.").WithLabelValues()
 	c.unsafeWrites = c.counter("zonekeel_unsafe_writes_total",
 		"Writes that the last check refused. Each is a bug in zonekeel.").WithLabelValues()
+	c.planMismatches = c.counter("zonekeel_plan_mismatches_total",
+		"Full plans that differed from the plan of the changed names, and were used instead. Each is a bug in zonekeel.").WithLabelValues()
 	c.registryErrors = c.pair("registry_errors_total",
 		"Passes with a failed listing, and writes that failed or in which a name was refused.")
 	c.sourceErrors = c.pair("source_errors_total", "Passes in which a source could not be read.")

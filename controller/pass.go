@@ -6,14 +6,17 @@ import (
 	"time"
 
 	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/scope"
 	"github.com/zonekeel/zonekeel/internal/wait"
+	"github.com/zonekeel/zonekeel/internal/zoneindex"
 	"github.com/zonekeel/zonekeel/plan"
 	"github.com/zonekeel/zonekeel/provider"
 )
 
-// pass plans the source's latest state against the zones, and starts the writes. It does
-// not wait for them: [reconciler.startWrite] has the steps that follow.
-func (r *reconciler) pass(ctx context.Context, began time.Time) {
+// pass plans the source's latest state against the zones, and starts the writes. It does not wait for
+// them: [reconciler.startWrite] has the steps that follow. It plans only the names that may have
+// changed. If check is set, it also plans the full state and compares the two.
+func (r *reconciler) pass(ctx context.Context, began time.Time, check bool) {
 	defer r.deliverNews()
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -22,32 +25,49 @@ func (r *reconciler) pass(ctx context.Context, began time.Time) {
 	r.takeZones(r.memory.Inventory())
 	r.report.failures(r.failures(r.snapshot()))
 
-	r.verifyNewTakers(ctx, p.desired.Endpoints)
 	if r.safety.noteClaims(p.desired.Endpoints, r.hasRead) {
 		r.keeper.note()
 	}
 	proof := r.prover.current()
-	input := r.planInput(p.desired, proof, r.safety.beginPass())
-	planned := plan.Calculate(&r.opts.Plan, input)
-
-	r.report.verdicts(r.unplaced.update(planned.Verdicts))
-	for _, zonePlan := range planned.Zones {
-		z := r.zones[zonePlan.ID]
-		if z.stopWrite != nil {
-			z.skip(zonePlan)
-			p.incomplete = true
-			continue
-		}
-		zonePlan = r.settlePins(z, zonePlan)
-		r.remember(z, zonePlan.History)
-		r.act(ctx, p, z, zonePlan, choose(zonePlan, r.conditionsOf(z)))
+	safety := r.safety.beginPass()
+	input := r.preparePlan(p.desired, proof, safety)
+	planned := plan.Calculate(&r.opts.Plan, input.limited)
+	if check && !r.checkAgainstFullPlan(input, planned) {
+		input = r.preparePlan(p.desired, proof, safety)
+		planned = plan.Calculate(&r.opts.Plan, input.limited)
 	}
 
-	r.memory.Want(wantedZones(planned))
+	r.verifyNewTakers(ctx, input.scope.Claims)
+	r.report.verdicts(r.unplaced.update(input.scope.Names, planned.Verdicts))
+	r.unplaced.started = true
+	results := make([]scope.Result, len(planned.Zones))
+	for i, zonePlan := range planned.Zones {
+		results[i] = r.takePlan(ctx, p, zonePlan, input.scope)
+	}
+	r.tracker.Settle(input.scope, results, planned.Verdicts)
+
+	r.memory.Want(r.wantedZones())
 	r.report.warnings(r.snapshot().withWarnings(p.desired.Problems))
 	r.pursueProof(ctx, proof, planned)
-	r.endPlanning(p, input)
+	r.endPlanning(p, input.limited)
 	r.publish()
+}
+
+// takePlan acts on the plan of one zone, unless the zone is still being written.
+func (r *reconciler) takePlan(ctx context.Context, p *openPass, zonePlan plan.ZonePlan, covered *scope.Scope) scope.Result {
+	z := r.zones[zonePlan.ID]
+	z.wanted = z.wanted || zonePlan.Wanted
+	if z.stopWrite != nil {
+		z.skip(zonePlan)
+		p.incomplete = true
+		return scope.Result{Zone: z.Zone, Dropped: true}
+	}
+	z.covered = covered.In(z.Zone)
+	zonePlan = r.settlePins(z, zonePlan)
+	r.remember(z, zonePlan.History)
+	r.act(ctx, p, z, zonePlan, choose(zonePlan, r.conditionsOf(z)))
+	r.readEarly(ctx, p, z, zonePlan)
+	return scope.Result{Zone: z.Zone, Findings: zonePlan.Findings}
 }
 
 // takeZones brings the zones up to date with the memory, except for those that are being written.
@@ -59,26 +79,62 @@ func (r *reconciler) takeZones(inventory provider.Inventory) {
 	for _, status := range inventory.Zones {
 		listed[status.ID] = true
 		if r.zones[status.ID] == nil {
-			r.zones[status.ID] = &zone{index: r.registry.NewIndex(status.Zone), repeats: repeats{}, unverified: map[endpoint.Name]int{}}
+			r.zones[status.ID] = newZone(r.registry.NewIndex(status.Zone))
 			r.report.backEnd(r.memory.View(status.ID).Capabilities())
 		}
 		z := r.zones[status.ID]
 		z.ZoneStatus = status
-		switch {
-		case z.stopWrite != nil: // Its writer is reading the state.
-		case status.Ready:
-			z.index.Update()
-			z.state = z.index.State()
-		default:
-			z.state = nil
+		if !z.listed {
+			z.listed = true
+			r.tracker.OpenZone(z.Zone, z.records())
+		}
+		// The writer of a zone is reading its state.
+		if z.stopWrite == nil {
+			r.takeRecords(z)
 		}
 	}
 	for id, z := range r.zones {
-		if !listed[id] && z.stopWrite == nil {
+		if listed[id] {
+			continue
+		}
+		if z.listed {
+			z.listed = false
+			r.tracker.OpenZone(z.Zone, nil)
+		}
+		if z.stopWrite == nil {
 			delete(r.zones, id)
+			r.tracker.ForgetZone(z.Zone)
 			r.safety.forget(id)
 			r.journal.forget(id)
 		}
+	}
+}
+
+// takeRecords updates a zone's state, and opens the names that have changed in it.
+func (r *reconciler) takeRecords(z *zone) {
+	wasWhole := z.state != nil
+	var changed zoneindex.Changed
+	if z.Ready || z.early != nil {
+		changed = z.index.Update()
+	}
+	// The claims go on saying why a listing has failed until one has ended.
+	failedAnew := !z.Ready && z.Err != nil && (z.readErr == nil || z.readErr.Error() != z.Err.Error())
+	z.state = nil
+	z.partial = nil
+	switch {
+	case z.Ready:
+		z.state = z.index.State()
+		z.early = nil
+		z.readErr = nil
+	case z.early != nil:
+		z.partial = z.index.State()
+	}
+	if failedAnew {
+		z.readErr = z.Err
+	}
+	r.tracker.Open(changed.Names...)
+	if changed.All || failedAnew || wasWhole != z.Ready {
+		r.tracker.OpenZone(z.Zone, z.records())
 	}
 }
 
@@ -86,25 +142,6 @@ func (r *reconciler) takeZones(inventory provider.Inventory) {
 func (r *reconciler) hasRead(zoneID string) bool {
 	z := r.zones[zoneID]
 	return z != nil && z.state != nil
-}
-
-// planInput gathers all that a plan depends on. The caller holds r.mu.
-func (r *reconciler) planInput(desired *sourceState, proof proof, safety map[string]zoneSafety) plan.Input {
-	in := plan.Input{Now: time.Now(), Desired: desired.Desired, ZonesMissing: r.inventory.Unlisted > 0}
-	in.AwaitZones = in.ZonesMissing && in.Now.Before(r.awaitZonesUntil)
-	in.StateErr = r.keeper.holdsDeletes()
-	// With no delete delay to wait out, Once leaves the proof to the moment of the write.
-	provenByWrite := r.once && proof.err == nil
-	if r.prover.source != nil && !provenByWrite {
-		in.Proof = &plan.Proof{At: desired.provenAt, Err: proof.err}
-	}
-	for _, status := range r.inventory.Zones {
-		z := r.zones[status.ID]
-		in.Zones = append(in.Zones, plan.Zone{
-			Zone: z.Zone, State: z.state, Err: z.Err, History: safety[z.ID].history, Cache: z.plan.Cache,
-		})
-	}
-	return in
 }
 
 // skip passes over a zone that is still being written. If the newer plan no longer deletes a name
@@ -145,17 +182,17 @@ func (r *reconciler) conditionsOf(z *zone) conditions {
 // act takes up a zone's plan, does what was chosen for it, and announces its verdicts.
 func (r *reconciler) act(ctx context.Context, p *openPass, z *zone, zonePlan plan.ZonePlan, c choice) {
 	z.plan = zonePlan
+	z.plan.Findings = scope.Findings{Waiting: zonePlan.Findings.Waiting}
 	z.changes = c.changes
 	z.setbacks = c.setbacks
 	z.backoff = c.backoff
 	r.schedule.ask(c.due, c.followUp)
-	r.memory.ReadFirst(z.ID, z.ownedByOthers())
 	p.Changes += len(c.changes)
-	awaitsRecords := z.state == nil && zonePlan.Wanted
+	awaitsRecords := z.state == nil && z.wanted
 	if awaitsRecords || zonePlan.NeedsProof || c.step == postpone {
 		p.incomplete = true
 	}
-	if z.state != nil && r.journal.settle(z.ID, z.state, c.toSend()) {
+	if z.records() != nil && r.journal.settle(z.ID, z.records(), c.toSend()) {
 		r.keeper.note()
 	}
 	switch c.step {
@@ -163,27 +200,29 @@ func (r *reconciler) act(ctx context.Context, p *openPass, z *zone, zonePlan pla
 		z.dryRunWrites = nil
 		r.memory.ForgetRefusals(z.ID)
 	case dryRun:
-		r.dryRun(z, p.desired)
+		r.dryRun(z)
 	case send:
 		r.startWrite(ctx, p, z)
 	case postpone:
 	}
-	if z.state != nil || z.Err != nil {
-		r.announce(z)
+	r.announce(z)
+	if z.noteOthers() {
+		r.memory.ReadFirst(z.ID, z.ownedByOthers())
 	}
 }
 
 func (r *reconciler) announce(z *zone) {
 	verdicts := z.setbacks.verdicts(z.plan.Verdicts, r.opts.Plan.Ownership.OwnerID)
 	_, storing := r.splitHolds(z.ID, z.plan.History)
-	r.report.verdicts(z.verdicts.update(withHoldsQueued(verdicts, storing)))
+	r.report.verdicts(z.verdicts.update(z.covered, withHoldsQueued(verdicts, storing)))
+	z.verdicts.started = z.verdicts.started || z.state != nil || z.readErr != nil
 }
 
-func wantedZones(planned plan.Plan) []string {
+func (r *reconciler) wantedZones() []string {
 	var ids []string
-	for _, zonePlan := range planned.Zones {
-		if zonePlan.Wanted {
-			ids = append(ids, zonePlan.ID)
+	for id, z := range r.zones {
+		if z.wanted {
+			ids = append(ids, id)
 		}
 	}
 	return ids

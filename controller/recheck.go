@@ -79,7 +79,7 @@ func (c *recheck) planAgain(ctx context.Context) bool {
 func (r *reconciler) changesNow(zoneID string) map[endpoint.Name]*endpoint.Change {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	input := r.planInput(r.reader.latest.Load(), r.prover.current(), r.safety.all())
+	input := r.preparePlan(r.reader.latest.Load(), r.prover.current(), r.safety.all()).limited
 	changes := map[endpoint.Name]*endpoint.Change{}
 	for _, zonePlan := range plan.Calculate(&r.opts.Plan, input).Zones {
 		if zonePlan.ID == zoneID {

@@ -1,7 +1,6 @@
 package controller
 
 import (
-	"context"
 	"maps"
 	"slices"
 	"sync"
@@ -9,8 +8,7 @@ import (
 	"time"
 
 	"github.com/zonekeel/zonekeel/endpoint"
-	"github.com/zonekeel/zonekeel/internal/zoneindex"
-	"github.com/zonekeel/zonekeel/plan"
+	"github.com/zonekeel/zonekeel/internal/scope"
 	"github.com/zonekeel/zonekeel/provider"
 	"github.com/zonekeel/zonekeel/registry"
 )
@@ -43,7 +41,7 @@ type reconciler struct {
 	pinsTicket atomic.Uint64
 	// refusedPins says why each pin has ended that was never written.
 	refusedPins locked[map[zoneName]string]
-	// records is locked while the registry updates the zones' states. Whoever reads a state holds
+	// records is locked while the zones' states are updated. Whoever reads a state holds
 	// records or mu, or is the zone's writer.
 	records sync.RWMutex
 	// observing lets one goroutine at a time call [Options.Observe].
@@ -53,65 +51,14 @@ type reconciler struct {
 	mu        sync.Mutex
 	inventory provider.Inventory
 	zones     map[string]*zone
-	unplaced  announcer
-	report    reporter
-	progress  progress
+	// tracker knows which names the next plan has to cover, given all up to taken.
+	tracker  *scope.Tracker
+	taken    takenInput
+	unplaced announcer
+	report   reporter
+	progress progress
 	// takers are the names for which the latest pass had a take-from annotation.
 	takers map[endpoint.Name]bool
-}
-
-// zone is what the passes know of one hosted zone.
-type zone struct {
-	provider.ZoneStatus
-	// index keeps the state, which is nil until the zone has been read. Neither is updated during a write.
-	index *zoneindex.Index
-	state *endpoint.ZoneState
-	// plan is the latest plan that was acted on. It is never edited.
-	plan plan.ZonePlan
-	// changes are those of the plan that are to be made, and setbacks are what has kept any from being made.
-	changes  []endpoint.Change
-	setbacks setbacks
-	// dryRunWrites are those that a dry run would send.
-	dryRunWrites []endpoint.Write
-	verdicts     announcer
-	backoff      backoff
-	// repeats is changed in place, so only the holder of reconciler.mu may use it.
-	repeats repeats
-	// unverified counts, for each name, the reads that are to show whether it is still ours. It is changed in place too.
-	unverified map[endpoint.Name]int
-	// stopWrite is set while the changes are being written. skipped says that a pass went by meanwhile.
-	stopWrite context.CancelCauseFunc
-	skipped   bool
-	// stopWaiting makes that write go on without the deletes that still wait for the store.
-	stopWaiting context.CancelFunc
-}
-
-// at returns what the zone holds at a name, which is nothing until it has been read.
-func (z *zone) at(name endpoint.Name) endpoint.NameState {
-	if z.state == nil {
-		return endpoint.NameState{}
-	}
-	return z.index.Lookup(name)
-}
-
-// withMarkers returns a name, and the names at which its markers are stored.
-func (z *zone) withMarkers(name endpoint.Name) []endpoint.Name {
-	names := []endpoint.Name{name}
-	for _, m := range z.at(name).Markers {
-		names = append(names, m.Set.Name)
-	}
-	return names
-}
-
-// ownedByOthers returns the names that we claim and another owner has, with those of their markers.
-func (z *zone) ownedByOthers() []endpoint.Name {
-	var names []endpoint.Name
-	for i := range z.plan.Verdicts {
-		if v := &z.plan.Verdicts[i]; v.Outcome == endpoint.OwnedByOther {
-			names = append(names, z.withMarkers(v.Name)...)
-		}
-	}
-	return names
 }
 
 // snapshot copies what the passes know. The caller holds r.mu.

@@ -198,6 +198,7 @@ func (r *reconciler) pin(choice undoChoice, entries func() []state.Entry) ([]Res
 		return nil, errors.New("the controller has not finished its first pass; try again shortly")
 	}
 	r.takeZones(r.memory.Inventory())
+	r.openJournalled(entries())
 	// This spares a busy controller the plan below, which would be made at each attempt.
 	if err := r.whyTooEarly(choice.undos(entries(), nil, r.zones)); err != nil {
 		return nil, err
@@ -222,6 +223,25 @@ func (r *reconciler) pin(choice undoChoice, entries func() []state.Entry) ([]Res
 	return names, nil
 }
 
+// openJournalled has the zones' states hold the names of the entries, which may be another owner's by now. The caller holds r.mu.
+func (r *reconciler) openJournalled(entries []state.Entry) {
+	r.records.Lock()
+	defer r.records.Unlock()
+	for i := range entries {
+		z := r.zones[entries[i].ZoneID]
+		if z == nil || z.state == nil || z.stopWrite != nil {
+			continue
+		}
+		z.index.Open(entries[i].Name)
+		for _, edit := range entries[i].Edits() {
+			z.index.Open(edit.Set().Name)
+			if old := edit.Old; old != nil && old.Alias != nil && old.Alias.ZoneID == z.ID {
+				z.index.Open(old.Alias.Target)
+			}
+		}
+	}
+}
+
 // whyTooEarly says which zone of the undos is not at rest, or returns nil. The caller holds r.mu.
 func (r *reconciler) whyTooEarly(undos []*undo) error {
 	for _, u := range undos {
@@ -239,7 +259,7 @@ func (r *reconciler) whyTooEarly(undos []*undo) error {
 
 // planWith returns a plan that has the pins of the undos. The caller holds r.mu.
 func (r *reconciler) planWith(undos []*undo, desired *sourceState) plan.Plan {
-	input := r.planInput(desired, proof{}, r.safety.all())
+	input := r.preparePlan(desired, proof{}, r.safety.all()).full
 	input.Proof = nil // The passes get one.
 	for i := range input.Zones {
 		input.Zones[i].Undo = editsByName(undos, input.Zones[i].ID)
@@ -333,7 +353,7 @@ func (r *reconciler) awaitRestored(ctx context.Context, names []RestoredName) {
 		n.Waiting = "its write is queued"
 		if why := r.freezer.why(); why != "" {
 			n.Waiting = why
-		} else if v := obstacleAt(published.zone(n.Zone.ID).verdicts.shown, n.Name); v != nil {
+		} else if v := obstacleAt(published.zone(n.Zone.ID).verdicts.shown.at(n.Name), n.Name); v != nil {
 			n.Waiting = v.Detail
 		}
 	}

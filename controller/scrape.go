@@ -69,8 +69,8 @@ func (c *Controller) scrape() *scrape {
 	return s
 }
 
-func (s *scrape) countVerdicts(verdicts []endpoint.Verdict, z *zone) {
-	for _, v := range verdicts {
+func (s *scrape) countVerdicts(verdicts shownVerdicts, z *zone) {
+	for v := range verdicts.all() {
 		s.outcomes[v.Outcome]++
 		switch v.Outcome {
 		case endpoint.Published:

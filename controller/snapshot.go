@@ -11,14 +11,14 @@ import (
 )
 
 // snapshot is a copy of what the passes know. Once published it is never modified, with one
-// exception: the registry updates a zone's state in place, so reading that takes reconciler.records.
+// exception: a zone's state is updated in place, so reading that takes reconciler.records.
 type snapshot struct {
 	progress
 	inventory provider.Inventory
 	// zones are sorted by id.
 	zones []*zone
 	// unplaced are the verdicts that belong to no zone.
-	unplaced []endpoint.Verdict
+	unplaced shownVerdicts
 }
 
 // zone returns the zone with the id, or an empty one if no pass has met it yet.

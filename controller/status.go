@@ -75,13 +75,13 @@ func (c *Controller) Status() Status {
 		LastSync:     published.lastSync,
 		Errors:       c.failures(published),
 		Desired:      desired,
-		Verdicts:     slices.Clone(published.unplaced),
+		Verdicts:     slices.Collect(published.unplaced.all()),
 		Recent:       slices.Clone(c.recent.current()),
 	}
 	for _, listed := range c.memory.Inventory().Zones {
 		z := published.zone(listed.ID)
 		history := c.safety.history(listed.ID)
-		s.Verdicts = append(s.Verdicts, z.verdicts.shown...)
+		s.Verdicts = slices.AppendSeq(s.Verdicts, z.verdicts.shown.all())
 		s.Zones = append(s.Zones, ZoneStatus{
 			ZoneStatus: listed,
 			Owned:      z.plan.Owned,

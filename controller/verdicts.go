@@ -49,12 +49,13 @@ func notMade(v endpoint.Verdict, outcome endpoint.Outcome, detail string) endpoi
 // announcer follows the verdicts of one zone, or of none, and finds those that are news. A verdict
 // whose change is queued is never news: the result of the write will be.
 type announcer struct {
-	// shown are the verdicts that users see. The list is sorted, and never modified.
-	shown []endpoint.Verdict
+	// shown are the verdicts that users see.
+	shown shownVerdicts
 	// beforeQueued has the latest announced verdict of each claim that is shown as queued.
 	beforeQueued map[claimKey]*endpoint.Verdict
 	// written has the record sets that have been written since their claims were last announced.
 	written map[setKey]bool
+	// started says that the first look at all the names is over.
 	started bool
 }
 
@@ -82,47 +83,54 @@ func (a *announcer) noteWritten(change endpoint.Change) {
 	}
 }
 
-// update takes the next sorted list of verdicts, which it does not modify, and returns the news in it.
-func (a *announcer) update(next []endpoint.Verdict) []Transition {
+// update takes the next verdicts on some names, and returns the news in them. Both lists are sorted,
+// and it modifies neither. The names include all that have a queued verdict.
+func (a *announcer) update(names []endpoint.Name, next []endpoint.Verdict) []Transition {
 	var news []Transition
+	var changed []verdictGroup
 	beforeQueued := map[claimKey]*endpoint.Verdict{}
-	earlier := a.shown
-	a.shown = next
-	copied := false
-	for i, v := range next {
-		var before *endpoint.Verdict
-		before, earlier = seek(earlier, &v)
-		if before != nil && before.Queued {
-			before = a.beforeQueued[claimOf(before)]
-		}
-		if before != nil && v.Origin.UID == "" {
-			v.Origin = before.Origin // An object that no longer asks for the name may still be there to be told.
-		}
-		if v.Queued {
-			beforeQueued[claimOf(&v)] = before
-			// A refused change is shown as Rejected while it is queued again, so that the status does not flicker.
-			if before != nil && before.Outcome == endpoint.Rejected {
-				v = *before
+	for group := range groupsOf(names, next) {
+		shown := a.shown.at(group.name)
+		earlier := shown
+		group.verdicts = slices.Clone(group.verdicts)
+		for i := range group.verdicts {
+			var before *endpoint.Verdict
+			before, earlier = seek(earlier, &group.verdicts[i])
+			isInitial := !a.started && before == nil
+			if before != nil && before.Queued {
+				before = a.beforeQueued[claimOf(before)]
 			}
-		} else if a.isNews(before, &v) {
-			delete(a.written, claimOf(&v).setKey)
-			news = append(news, Transition{Verdict: v, Initial: !a.started})
-		}
-		if v != next[i] {
-			// Most passes amend nothing, so the list is copied only when one does.
-			if !copied {
-				a.shown = slices.Clone(next)
-				copied = true
+			v := amended(group.verdicts[i], before)
+			if group.verdicts[i].Queued {
+				beforeQueued[claimOf(&v)] = before
+			} else if a.isNews(before, &v) {
+				delete(a.written, claimOf(&v).setKey)
+				news = append(news, Transition{Verdict: v, Initial: isInitial})
 			}
-			a.shown[i] = v
+			group.verdicts[i] = v
+		}
+		if !slices.Equal(group.verdicts, shown) {
+			changed = append(changed, group)
 		}
 	}
+	a.shown = a.shown.with(changed)
 	a.beforeQueued = beforeQueued
-	a.started = true
 	if len(beforeQueued) == 0 {
 		a.written = nil
 	}
 	return news
+}
+
+// amended returns a verdict as it is shown, given the latest announced one on its claim, which may be nil.
+func amended(v endpoint.Verdict, before *endpoint.Verdict) endpoint.Verdict {
+	switch {
+	case before == nil:
+	case v.Queued && before.Outcome == endpoint.Rejected:
+		return *before // A refused change is shown as Rejected while it is queued again, so that the status does not flicker.
+	case v.Origin.UID == "":
+		v.Origin = before.Origin // An object that no longer asks for the name may still be there to be told.
+	}
+	return v
 }
 
 // seek returns the verdict on the same claim, or nil, and the verdicts that come after it.

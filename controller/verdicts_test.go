@@ -97,18 +97,20 @@ func TestAnnouncer(t *testing.T) {
 			}
 			news = nil
 			next := verdictsOf(step)
-			for _, transition := range a.update(next) {
+			for _, transition := range a.update([]endpoint.Name{"a", "www"}, next) {
 				news = append(news, transition.Verdict)
 				if transition.Initial != (i == 0) {
 					t.Errorf("%s: Initial is %t in step %d", name, transition.Initial, i)
 				}
 			}
+			a.started = true
 			if textOf(next) != step {
 				t.Errorf("%s: %s was edited into %s", name, step, textOf(next))
 			}
 		}
-		if textOf(news) != c.news || textOf(a.shown) != c.shown {
-			t.Errorf("%s: the news is %q and %q is shown, want %q and %q", name, textOf(news), textOf(a.shown), c.news, c.shown)
+		shown := textOf(slices.Collect(a.shown.all()))
+		if textOf(news) != c.news || shown != c.shown {
+			t.Errorf("%s: the news is %q and %q is shown, want %q and %q", name, textOf(news), shown, c.news, c.shown)
 		}
 	}
 }

@@ -17,10 +17,10 @@ func (r *reconciler) startWrite(ctx context.Context, p *openPass, z *zone) {
 	z.stopWrite = stop
 	p.writes++
 	r.schedule.change(func(t *timetable) { t.quietUntil = p.Began.Add(r.opts.MinEventInterval) })
-	facts := r.factsFor(z, p.desired)
+	facts := r.factsFor(z)
 	changes := z.changes
 	recheck := &recheck{reconciler: r, zoneID: z.ID, plannedAt: p.desired.at, sawProofAt: p.desired.at}
-	journalled := &journalled{reconciler: r, zone: z.Zone, causes: newCauses(z, p, facts.Zones)}
+	journalled := &journalled{reconciler: r, zone: z.Zone, causes: r.newCauses(z, p, facts.Zones)}
 	journalled.patience, journalled.giveUp = context.WithCancel(ctx)
 	z.stopWaiting = journalled.giveUp
 	r.workers.Go(func() {
@@ -134,8 +134,8 @@ func (r *reconciler) scheduleAfterWrite(z *zone, t tally, passBegan time.Time) {
 
 // dryRun takes the place of a write. It compiles and checks the zone's changes as a real run does,
 // and logs those that would be sent.
-func (r *reconciler) dryRun(z *zone, desired *sourceState) {
-	writes := r.compile(z.index, r.factsFor(z, desired), z.changes)
+func (r *reconciler) dryRun(z *zone) {
+	writes := r.compile(z.index, r.factsFor(z), z.changes)
 	z.changes = nil
 	z.setbacks.failed = map[endpoint.Name]endpoint.Result{}
 	for _, write := range writes {

@@ -78,7 +78,7 @@ func newViews(opts *Options, zones []Zone) ([]*ownership.View, map[endpoint.Name
 	views := make([]*ownership.View, len(zones))
 	byName := make(map[endpoint.Name][]*ownership.View, len(zones))
 	for i, zone := range zones {
-		views[i] = &ownership.View{Zone: zone.Zone, State: zone.State, Zones: byName, Rules: &rules, Types: opts.Types}
+		views[i] = &ownership.View{Zone: zone.Zone, State: zone.State, Knows: zone.Scope.Knows, Zones: byName, Rules: &rules, Types: opts.Types}
 		byName[zone.Name] = append(byName[zone.Name], views[i])
 		// The registry's owner id wins. With none every record would be ours, and with another we
 		// would disown our own writes.

@@ -10,7 +10,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/zonekeel/zonekeel/endpoint"
-	"github.com/zonekeel/zonekeel/internal/testing/scene"
 	"github.com/zonekeel/zonekeel/plan"
 )
 
@@ -93,19 +92,4 @@ func TestBackEndWithNoAliasesAndNoStatedLimit(t *testing.T) {
 	if want := "<nil> www.example.com CNAME 300 " + lb1 + " web\n"; !strings.HasPrefix(got, want) {
 		t.Errorf("the plan is\n%s\nand should start with\n%s", got, want)
 	}
-}
-
-func TestNewEndpointThatSharesItsTargetsIsPlannedAgain(t *testing.T) {
-	s := scene.Parse(t, "has www A 300 192.0.2.1\n has a-www TXT 300 <prod web>\n claim web www 192.0.2.1")
-	options := plan.DefaultOptions()
-	options.Ownership.OwnerID = "prod"
-	in := plan.Input{Desired: s.Desired, Zones: []plan.Zone{{Zone: s.Zone.Zone, State: s.Zone.State}}}
-	in.Zones[0].Cache = plan.Calculate(&options, in).Zones[0].Cache
-
-	next := *s.Desired.Endpoints[0]
-	next.Targets[0] = "192.0.2.2"
-	in.Desired.Endpoints = []*endpoint.Endpoint{&next}
-	s.Want(`
-		www A 300 192.0.2.1 www A 300 192.0.2.2 web
-		www web Pending its write is queued`, []string{planText(plan.Calculate(&options, in))})
 }

@@ -21,11 +21,15 @@ func planZoneSafely(all *common, zone Zone, view *ownership.View, claimed []owne
 	defer func() {
 		if cause := recover(); cause != nil {
 			result = ZonePlan{History: zone.History, Verdicts: bugVerdicts(ownership.Claims{Name: zone.Name}, fmt.Sprint(cause))}
+			result.Findings.Unsettled = slices.Concat(namesOf(claimed), zone.Scope.Names, []endpoint.Name{zone.Name})
 			for _, claims := range claimed {
 				result.Verdicts = append(result.Verdicts, bugVerdicts(claims, fmt.Sprint(cause))...)
 			}
 		}
 	}()
+	if zone.Scope.Partial {
+		return planPartialZone(all, zone, view, claimed)
+	}
 	return planZone(all, zone, view, claimed)
 }
 

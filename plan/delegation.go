@@ -8,32 +8,27 @@ import (
 	"github.com/zonekeel/zonekeel/plan/internal/verdict"
 )
 
-// delegations are the NS records below a zone's apex, by name.
-type delegations map[endpoint.Name]*endpoint.RecordSet
-
 // delegationWarnings warns of each claim at or below NS records. It is written, since the
 // delegation may be about to go, but resolvers ask the other name servers.
-func delegationWarnings(view *ownership.View, claimed []ownership.Claims, delegated delegations) []endpoint.Problem {
-	if len(delegated) == 0 {
-		return nil
-	}
+func delegationWarnings(view *ownership.View, claims ownership.Claims) []endpoint.Problem {
 	var warnings []endpoint.Problem
-	for _, claims := range claimed {
-		for _, e := range claims.Endpoints {
-			if name := delegated.hiding(e); name != "" {
-				warnings = append(warnings, verdict.Warning(e,
-					"nobody will be served %s from zone %s, because NS records delegate %s to other name servers", e.Name, view.Zone, name))
-			}
+	for _, e := range claims.Endpoints {
+		if name := hidingDelegation(view, e); name != "" {
+			warnings = append(warnings, verdict.Warning(e,
+				"nobody will be served %s from zone %s, because NS records delegate %s to other name servers", e.Name, view.Zone, name))
 		}
 	}
 	return warnings
 }
 
-// hiding returns the name of the nearest delegation that hides the claim, or "".
-func (d delegations) hiding(e *endpoint.Endpoint) endpoint.Name {
-	for name := e.Name; name != ""; name = name.Parent() {
-		if ns := d[name]; ns != nil && !partOfDelegation(e, ns) {
-			return name
+// hidingDelegation returns the name of the nearest NS records below the apex that hide the claim, or "".
+func hidingDelegation(view *ownership.View, e *endpoint.Endpoint) endpoint.Name {
+	for name := e.Name; name.Below(view.Name); name = name.Parent() {
+		sets := view.SetsAt(name)
+		for i := range sets {
+			if sets[i].Type == endpoint.NS && !partOfDelegation(e, &sets[i]) {
+				return name
+			}
 		}
 	}
 	return ""

@@ -7,6 +7,7 @@ import (
 
 	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/internal/ownership"
+	"github.com/zonekeel/zonekeel/internal/scope"
 	"github.com/zonekeel/zonekeel/plan/internal/aliases"
 	"github.com/zonekeel/zonekeel/plan/internal/contest"
 	"github.com/zonekeel/zonekeel/plan/internal/diff"
@@ -14,7 +15,6 @@ import (
 	"github.com/zonekeel/zonekeel/plan/internal/history"
 	"github.com/zonekeel/zonekeel/plan/internal/propose"
 	"github.com/zonekeel/zonekeel/plan/internal/retain"
-	"github.com/zonekeel/zonekeel/plan/internal/verdict"
 )
 
 // planName takes one name through the steps.
@@ -91,8 +91,7 @@ func (p *namePlan) mayChange() bool {
 type namePlans struct {
 	// changing are the plans that may change something. The others are dropped, to save memory.
 	changing []*namePlan
-	settled  []settledName
-	owned    int
+	findings scope.Findings
 	// undecided are the names that could not be planned.
 	undecided []endpoint.Name
 
@@ -105,19 +104,17 @@ type namePlans struct {
 	vacant          []history.Key
 }
 
-// planNames plans the names that need it, each alias after its target. The unchanged ones are still Published.
-func planNames(rules nameRules, view *ownership.View, unchanged []*ownership.Claims, names []endpoint.Name) namePlans {
-	sum := namePlans{owned: len(unchanged), verdicts: make([]endpoint.Verdict, 0, len(view.Claims))}
-	for _, claims := range unchanged {
-		for _, e := range claims.Endpoints {
-			sum.verdicts = append(sum.verdicts, verdict.On(e, endpoint.Published, ""))
-		}
-	}
+// planNames plans the names, each alias after its target.
+func planNames(rules nameRules, view *ownership.View, names []endpoint.Name) namePlans {
+	sum := namePlans{verdicts: make([]endpoint.Verdict, 0, len(view.Claims))}
+	sum.findings.Owned = make([]endpoint.Name, 0, len(names))
+	sum.findings.Targets = map[endpoint.Name][]endpoint.Name{}
 	ordered, targets := targetsFirst(view, names, rules.propose)
 	depths := map[endpoint.Name]int{}
 	for _, name := range ordered {
 		claims := view.ClaimsOn(name)
 		p := planNameSafely(rules, view, claims)
+		p.Warnings = append(p.Warnings, delegationWarnings(view, claims)...)
 		sum.add(p)
 		switch {
 		case p.decision == nil:
@@ -127,9 +124,13 @@ func planNames(rules nameRules, view *ownership.View, unchanged []*ownership.Cla
 			depths[name] = p.depth
 			rules.around.Aliases.Add(name, p.decision.ForAliases(rules.deletes))
 			sum.changing = append(sum.changing, p)
-		case isSettled(p, rules.around.Aliases):
-			sum.settled = append(sum.settled, newSettledName(&claims))
+		case isSettled(p):
+			if len(targets[name]) > 0 {
+				sum.findings.Targets[name] = rules.around.Aliases.Reached(targets[name])
+			}
+			continue
 		}
+		sum.findings.Unsettled = append(sum.findings.Unsettled, name)
 	}
 	return sum
 }
@@ -143,12 +144,12 @@ func (sum *namePlans) add(p *namePlan) {
 		sum.vacant = append(sum.vacant, d.Vacant...)
 		sum.oursWhileTaking = append(sum.oursWhileTaking, slices.Concat(p.OursWhileTaking, d.TakenBack)...)
 		if slices.ContainsFunc(d.Records, func(r contest.Record) bool { return d.Owners.Managed(r.Record) }) {
-			sum.owned++
+			sum.findings.Owned = append(sum.findings.Owned, d.Owners.Name)
 		}
 	}
 }
 
-func (sum *namePlans) forGate(rules nameRules, view *ownership.View, previous history.Zone) gate.Zone {
+func (sum *namePlans) forGate(rules nameRules, view *ownership.View, owned int, previous history.Zone) gate.Zone {
 	zone := gate.Zone{
 		View:      view,
 		Aliases:   rules.around.Aliases,
@@ -156,7 +157,7 @@ func (sum *namePlans) forGate(rules nameRules, view *ownership.View, previous hi
 		Undecided: sum.undecided,
 		Orphans:   sum.orphans,
 		Verdicts:  sum.verdicts,
-		Owned:     sum.owned,
+		Owned:     owned,
 		Previous:  previous,
 	}
 	for _, p := range sum.changing {

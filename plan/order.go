@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/zonekeel/zonekeel/endpoint"
@@ -11,30 +12,39 @@ import (
 )
 
 // targetsFirst orders the names so that each comes after the claimed names that its aliases point
-// at, and returns those targets too. Of names that point at each other, the one met first comes last.
+// at, and returns all their targets too. Of names that point at each other, the one met first comes last.
 func targetsFirst(view *ownership.View, names []endpoint.Name, rules propose.Rules) ([]endpoint.Name, map[endpoint.Name][]endpoint.Name) {
 	targets := map[endpoint.Name][]endpoint.Name{}
-	ordered := make([]endpoint.Name, 0, len(names))
-	unvisited := make(map[endpoint.Name]bool, len(names))
+	// unvisited has only the names that aliases link, which are few or none.
+	unvisited := map[endpoint.Name]bool{}
 	for _, name := range names {
-		unvisited[name] = true
+		for _, target := range propose.AliasTargets(view, view.ClaimsOn(name), rules) {
+			targets[name] = append(targets[name], target)
+			unvisited[name] = true
+			if view.Claims[target] != nil {
+				unvisited[target] = true
+			}
+		}
 	}
+	linked := maps.Clone(unvisited)
+	ordered := make([]endpoint.Name, 0, len(names))
 	var visit func(name endpoint.Name)
 	visit = func(name endpoint.Name) {
 		if !unvisited[name] {
 			return
 		}
 		delete(unvisited, name)
-		for _, target := range propose.AliasTargets(view, view.ClaimsOn(name), rules) {
-			if view.Claims[target] != nil {
-				targets[name] = append(targets[name], target)
-				visit(target)
-			}
+		for _, target := range targets[name] {
+			visit(target)
 		}
 		ordered = append(ordered, name)
 	}
 	for _, name := range names {
-		visit(name)
+		if linked[name] {
+			visit(name)
+		} else {
+			ordered = append(ordered, name)
+		}
 	}
 	return ordered, targets
 }

@@ -28,7 +28,7 @@ func applyPins(all *common, zone Zone, view *ownership.View, claimed []ownership
 	}
 	p.applied = union(p.stored, nil)
 	maps.DeleteFunc(p.applied, func(name endpoint.Name, _ *history.Pin) bool { return !all.Domains.Match(name) })
-	if zone.State != nil {
+	if zone.State != nil && !zone.Scope.Partial {
 		p.applied = pin.CatchUp(view, p.applied, all.unseen)
 		p.applied = pin.Standing(view, p.applied, all.unknown.Includes, all.NoCrossNamespacePools)
 		for name, edits := range zone.Undo {

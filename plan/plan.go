@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/scope"
 )
 
 // Input is the state of the world.
@@ -43,10 +44,10 @@ type Zone struct {
 	// State is nil if the zone has not been read. Err then says why, if it is not just a matter of time.
 	State *endpoint.ZoneState
 	Err   error
-	// History and Cache come from the zone's previous plan, under the same options. Without the
-	// cache, the plan is the same but takes about ten times as long.
+	// History comes from the zone's previous plan, under the same options.
 	History History
-	Cache   Cache
+	// Scope is for the controller, which plans only the names that need it. Other callers leave it as it is.
+	Scope scope.Zone
 	// Undo has, for each name to restore, the edits that put its records back, in their order. The
 	// plan pins each such name to the result: see [History.Pinned].
 	Undo map[endpoint.Name][]endpoint.RecordChange
@@ -82,5 +83,6 @@ type ZonePlan struct {
 	// Due is when the plan would change by the passing of time alone, or the zero time.
 	Due     time.Time
 	History History
-	Cache   Cache
+	// Findings are for the controller, which works out the next [Zone.Scope] from them.
+	Findings scope.Findings `json:"-"`
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -20,9 +21,9 @@ import (
 
 var seeds = flag.Uint64("seeds", 150, "how many random histories to plan")
 
-// A plan that starts from a stored history and no cache, as after a restart, must equal the plan
+// A plan that starts from a stored history, as after a restart, must equal the plan
 // of a process that has run all along. Few names and many objects make the rules meet.
-func TestCacheAndStorageChangeNoPlan(t *testing.T) {
+func TestStorageChangesNoPlan(t *testing.T) {
 	for seed := range *seeds {
 		w := newCrowdedWorld(t, seed)
 		for step := range 30 {
@@ -42,7 +43,6 @@ func afterRestart(t *testing.T, in plan.Input) plan.Input {
 	for i := range in.Zones {
 		zone := &in.Zones[i]
 		stored, err := json.Marshal(zone.History)
-		zone.Cache = plan.Cache{}
 		if err := errors.Join(err, json.Unmarshal(stored, &zone.History)); err != nil {
 			t.Fatal(err)
 		}
@@ -55,19 +55,22 @@ func wholePlanText(t *testing.T, p plan.Plan) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return string(text)
+	return strings.ReplaceAll(string(text), "[]", "null")
 }
 
 // crowdedWorld is a cluster and three zones, all about the same few names.
 type crowdedWorld struct {
 	*rand.Rand
-	options  plan.Options
-	input    plan.Input
-	format   *ownership.Format
-	states   []*endpoint.ZoneState
-	objects  [7]endpoint.Desired
-	names    []endpoint.Name
-	revision uint64
+	options plan.Options
+	input   plan.Input
+	format  *ownership.Format
+	states  []*endpoint.ZoneState
+	objects [7]endpoint.Desired
+	names   []endpoint.Name
+	// edited are the names whose record sets or markers have changed.
+	edited []endpoint.Name
+	// calm makes changes so rare that names come to rest between them.
+	calm bool
 }
 
 func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
@@ -95,6 +98,9 @@ func newCrowdedWorld(t *testing.T, seed uint64) *crowdedWorld {
 
 func (w *crowdedWorld) disturb() {
 	w.input.Now = w.input.Now.Add(time.Duration(w.IntN(40)) * time.Second)
+	if w.calm && w.IntN(2) == 0 {
+		return
+	}
 	for range w.IntN(3) {
 		i := w.IntN(len(w.objects))
 		w.objects[i] = w.randomObject(i)
@@ -207,15 +213,24 @@ func (w *crowdedWorld) edit(zone int, edit endpoint.Edit) {
 	if edit.New != nil {
 		sets = append(sets, *set)
 	}
-	w.revision++
-	w.format.Index(w.states[zone], apex, set.Name, sets, w.revision)
+	w.noteEdited(zone, set.Name)
+	w.format.Index(w.states[zone], apex, set.Name, sets, 0)
+	w.noteEdited(zone, set.Name)
+}
+
+func (w *crowdedWorld) noteEdited(zone int, name endpoint.Name) {
+	w.edited = append(w.edited, name)
+	for _, m := range w.states[zone].Names[name].Markers {
+		for _, reading := range m.Readings {
+			w.edited = append(w.edited, reading.Name)
+		}
+	}
 }
 
 // apply takes over what the plan remembers, and makes most of its writes.
 func (w *crowdedWorld) apply(p plan.Plan) {
 	for i, zone := range p.Zones {
 		w.input.Zones[i].History = zone.History
-		w.input.Zones[i].Cache = zone.Cache
 		for _, write := range ownership.Compile(w.format, zone.Zone, w.states[i], zone.Changes, func([]endpoint.Edit) bool { return true }) {
 			if write.WaitsFor != "" || w.IntN(8) == 0 {
 				continue

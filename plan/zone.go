@@ -1,10 +1,12 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/internal/ownership"
+	"github.com/zonekeel/zonekeel/internal/scope"
 	"github.com/zonekeel/zonekeel/internal/wait"
 	"github.com/zonekeel/zonekeel/plan/internal/gate"
 	"github.com/zonekeel/zonekeel/plan/internal/verdict"
@@ -14,12 +16,12 @@ import (
 // leaves to [Calculate] what unread zones need too: Zone, Wanted, the pins, and the merging of the verdicts.
 func planZone(all *common, zone Zone, view *ownership.View, claimed []ownership.Claims) ZonePlan {
 	rules := newNameRules(all, view, zone.History.zone)
-	unclaimed, delegated := survey(view, &all.Domains)
-	unchanged, changed, cache := zone.Cache.split(claimed)
-
-	names := planNames(rules, view, unchanged, append(changed, unclaimed...))
-	removals := gate.Removals(names.forGate(rules, view, zone.History.zone), all.gate)
+	unclaimed := unclaimedNames(view, zone.Scope, &all.Domains)
+	names := planNames(rules, view, append(namesOf(claimed), unclaimed...))
+	owned := len(names.findings.Owned) + zone.Scope.OwnedElsewhere
+	removals := gate.Removals(names.forGate(rules, view, owned, zone.History.zone), all.gate)
 	changes, failures := collectChanges(view, names.changing, removals)
+	completions, earlyAliases := completeEarlyAliases(zone, changes)
 
 	verdicts := names.verdicts
 	verdicts = append(verdicts, removals.Verdicts...)
@@ -28,29 +30,36 @@ func planZone(all *common, zone Zone, view *ownership.View, claimed []ownership.
 	next := zone.History.next(removals.History, waiting, names.oursWhileTaking, verdicts, all.gate.Now)
 	vacant, vacancyEnds := rules.around.Vacancies.Next(names.vacant)
 	next.zone.Vacant = vacant
+	next.zone.EarlyAliases = earlyAliases
 	return ZonePlan{
-		Changes:    changes,
+		Changes:    append(changes, completions...),
 		Verdicts:   verdicts,
-		Warnings:   append(names.warnings, delegationWarnings(view, claimed, delegated)...),
+		Warnings:   names.warnings,
 		NeedsProof: removals.NeedsProof,
-		Owned:      names.owned,
+		Owned:      owned,
 		Withheld:   removals.Withheld,
 		Orphans:    names.orphans,
 		Due:        wait.Earliest(removals.Due, vacancyEnds, all.nextGraceEnd(next.zone)),
 		History:    next,
-		Cache:      cache.with(names.settled),
+		Findings:   names.findings,
 	}
 }
 
-// planUnreadZone keeps the zone's history. Its claims get a verdict only if reading it has failed.
+// planUnreadZone keeps the zone's history.
 func planUnreadZone(zone Zone, claimed []ownership.Claims) ZonePlan {
 	result := ZonePlan{History: zone.History}
-	if zone.Err != nil {
-		for _, claims := range claimed {
-			result.Verdicts = append(result.Verdicts, postponed(claims, zone.Err.Error())...)
-		}
+	for _, claims := range claimed {
+		result.Verdicts = append(result.Verdicts, unreadVerdicts(zone, claims)...)
 	}
 	return result
+}
+
+// unreadVerdicts gives the claims on a name that has not been read a verdict only if reading has failed.
+func unreadVerdicts(zone Zone, claims ownership.Claims) []endpoint.Verdict {
+	if zone.Err == nil {
+		return nil
+	}
+	return postponed(claims, zone.Err.Error())
 }
 
 func postponed(claims ownership.Claims, reason string) []endpoint.Verdict {
@@ -64,25 +73,26 @@ func postponed(claims ownership.Claims, reason string) []endpoint.Verdict {
 	return verdicts
 }
 
-// survey goes through the whole zone once. It returns the names that no object claims and that may
-// be ours, in order, and the NS records below the apex. It also notes each claimed name's revision
-// in its claims, because to look that up again would make an idle pass about a sixth slower.
-func survey(view *ownership.View, domains *endpoint.DomainFilter) ([]endpoint.Name, delegations) {
-	var unclaimed []endpoint.Name
-	delegated := delegations{}
+func namesOf(claimed []ownership.Claims) []endpoint.Name {
+	names := make([]endpoint.Name, len(claimed))
+	for i := range claimed {
+		names[i] = claimed[i].Name
+	}
+	return names
+}
+
+// unclaimedNames returns, sorted, the names in the scope that no object claims and that may be ours.
+func unclaimedNames(view *ownership.View, within scope.Zone, domains *endpoint.DomainFilter) []endpoint.Name {
+	names := maps.Keys(view.State.Names)
+	if within.Limited {
+		names = slices.Values(within.Names)
+	}
 	ownerID := view.Rules.OwnerID
 	isOurs := func(m *endpoint.Marker) bool { return m.Owner == ownerID }
-	for name, at := range view.State.Names {
-		if at.MarkersOnly {
-			continue
-		}
-		for i := range at.Sets {
-			if set := &at.Sets[i]; set.Type == endpoint.NS && name != view.Name {
-				delegated[name] = set
-			}
-		}
-		if claims := view.Claims[name]; claims != nil {
-			claims.Revision = at.Revision
+	var unclaimed []endpoint.Name
+	for name := range names {
+		at, exists := view.State.Names[name]
+		if !exists || at.MarkersOnly || view.Claims[name] != nil {
 			continue
 		}
 		// The marker of an apex may be in another zone.
@@ -92,5 +102,5 @@ func survey(view *ownership.View, domains *endpoint.DomainFilter) ([]endpoint.Na
 		}
 	}
 	slices.Sort(unclaimed)
-	return unclaimed, delegated
+	return unclaimed
 }

@@ -49,7 +49,7 @@ func (v *View) ownsApexOf(m *endpoint.Marker, child *View) bool {
 // neededByChild reports whether the apex of a child zone with that name may depend on the marker.
 func (v *View) neededByChild(m *endpoint.Marker, name endpoint.Name) bool {
 	return slices.ContainsFunc(v.children(name), func(child *View) bool {
-		return child.State == nil || v.ownsApexOf(m, child)
+		return !child.HasRead(name) || v.ownsApexOf(m, child)
 	})
 }
 
@@ -58,7 +58,7 @@ func (v *View) neededByChild(m *endpoint.Marker, name endpoint.Name) bool {
 func (v *View) apexMarkers() (markers []Marker, allRead bool) {
 	allRead = true
 	for _, parent := range v.Parents() {
-		if parent.State == nil {
+		if !parent.HasRead(v.Name) {
 			allRead = false
 			continue
 		}

@@ -53,7 +53,7 @@ func (v *View) AssumeOrphan(m *endpoint.Marker) []endpoint.Assumption {
 	var assumes []endpoint.Assumption
 	for _, reading := range m.Readings {
 		for _, zone := range append(v.children(reading.Name), v) {
-			if zone.State != nil {
+			if zone == v || zone.HasRead(reading.Name) {
 				assumes = append(assumes, zone.Assume(reading.Name, true))
 			}
 		}

@@ -67,7 +67,7 @@ type Marker struct {
 // Resolve finds the owner of each record at the claims' name. It reports false if that cannot be
 // known until the zone, or a parent zone, has been read.
 func Resolve(zone *View, claims Claims) (*Owners, bool) {
-	if zone.State == nil {
+	if !zone.HasRead(claims.Name) {
 		return nil, false
 	}
 	o := &Owners{Zone: zone, Claims: claims, at: zone.State.Names[claims.Name]}
@@ -173,23 +173,4 @@ func (o *Owners) PredatesAAAA(id string) bool {
 	aaaa := *a.Set
 	aaaa.Type = endpoint.AAAA
 	return o.MarkerFor(&aaaa) == nil
-}
-
-// DependsOnOtherNames reports whether a change in the claims on another name could change who owns
-// a record here, or make an orphan of one of our markers.
-func (o *Owners) DependsOnOtherNames() bool {
-	for _, m := range o.at.Markers {
-		usedHere := false
-		for _, reading := range m.Readings {
-			if reading.Name == o.Name {
-				usedHere = usedHere || o.Zone.inUse(m, reading)
-			} else if o.Zone.Claims[reading.Name] != nil || o.Zone.recordFor(m, reading.Name) != nil {
-				return true
-			}
-		}
-		if m.Owner == o.Zone.Rules.OwnerID && !usedHere {
-			return true
-		}
-	}
-	return false
 }

@@ -43,8 +43,6 @@ type Claims struct {
 	Name      endpoint.Name
 	Endpoints []*endpoint.Endpoint
 	Problems  []*endpoint.Problem
-	// Revision is that of the name in the zone, or zero if it is not known.
-	Revision uint64
 	// Pinned says that the name has been restored, and that the endpoints stand for its restored
 	// records. Such claims take nothing over, and leave the notes in their markers as they are.
 	Pinned bool
@@ -77,6 +75,8 @@ type View struct {
 	endpoint.Zone
 	// State is nil if the zone has not been read.
 	State *endpoint.ZoneState
+	// Knows, if set, reports whether the state has all that bears on a name.
+	Knows func(endpoint.Name) bool
 	// Claims has an entry for each name that objects ask for in this zone.
 	Claims map[endpoint.Name]*Claims
 	// Zones has every selected zone under its name, this one included.
@@ -87,6 +87,11 @@ type View struct {
 
 	// strays is built when it is first needed.
 	strays *strayIndex
+}
+
+// HasRead reports whether it is known what the zone holds at the name, and who owns that.
+func (v *View) HasRead(name endpoint.Name) bool {
+	return v.State != nil && (v.Knows == nil || v.Knows(name))
 }
 
 // Manages reports whether records of the type may be changed.

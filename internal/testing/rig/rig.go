@@ -195,9 +195,22 @@ func (r *Rig) Start() (stop func(cause error)) {
 		cancel(cause)
 		<-done
 	}
-	r.Cleanup(func() { stop(provider.ErrAbort) })
+	log := r.log
+	r.Cleanup(func() {
+		stop(provider.ErrAbort)
+		r.wantNoMismatch(log)
+	})
 	r.Sleep(time.Second)
 	return stop
+}
+
+// wantNoMismatch fails the test if a plan of the changed names has differed from the full plan.
+func (r *Rig) wantNoMismatch(log *logtest.Hook) {
+	for _, entry := range log.AllEntries() {
+		if strings.Contains(entry.Message, "differs from the full plan") {
+			r.Error(entry.Message)
+		}
+	}
 }
 
 // Sleep advances the fake clock, and waits for all that is then due.

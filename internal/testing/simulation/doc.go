@@ -36,7 +36,8 @@
 //   - retain: a retained name goes only when it is released by name;
 //   - namespaces: where they are kept apart, a record gains no value from another;
 //   - cutover: the traffic moves only when the operator moves it, and the name is never deleted;
-//   - last check: the controller's own last check never has to refuse a write.
+//   - last check: the controller's own last check never has to refuse a write;
+//   - full plan: the plan of the changed names never differs from the plan of the full state.
 //
 // Then the faults stop (settling). Within a few intervals each claim must be published and each record
 // asked for, unless the manual gives a reason, and a further pass must write nothing, to a zone or a store.

@@ -173,25 +173,27 @@ func (p *process) checkReported(written []controller.ZoneChange) {
 	}
 }
 
-// checkUnsafeWrites finds the refusals of the last check that no verdict showed.
-func (p *process) checkUnsafeWrites() {
-	const metric = "zonekeel_unsafe_writes_total"
+// checkBugMetrics finds the refusals of the last check that no verdict showed, and the plans of
+// the changed names that differed from the full plan.
+func (p *process) checkBugMetrics() {
 	metrics := prometheus.NewRegistry()
 	metrics.MustRegister(p.controller.Collector())
 	families, err := metrics.Gather()
 	if err != nil {
 		p.failf("cannot gather the metrics: %v", err)
 	}
+	values := map[string]float64{}
 	for _, family := range families {
-		if family.GetName() != metric {
-			continue
-		}
-		if n := family.GetMetric()[0].GetCounter().GetValue(); n > 0 {
-			p.failf("last check: %s of %s is %v", metric, p.owner, n)
-		}
-		return
+		values[family.GetName()] = family.GetMetric()[0].GetCounter().GetValue()
 	}
-	p.failf("last check: the controller has no metric %s", metric)
+	for check, metric := range map[string]string{"last check": "zonekeel_unsafe_writes_total", "full plan": "zonekeel_plan_mismatches_total"} {
+		n, exists := values[metric]
+		if !exists {
+			p.failf("%s: the controller has no metric %s", check, metric)
+		} else if n > 0 {
+			p.failf("%s: %s of %s is %v", check, metric, p.owner, n)
+		}
+	}
 }
 
 // mayWrite is the check of the Lease.

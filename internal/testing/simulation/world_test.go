@@ -170,7 +170,7 @@ func (w *world) finish() {
 	})
 	w.running.Wait()
 	for _, p := range w.processes {
-		p.checkUnsafeWrites()
+		p.checkBugMetrics()
 	}
 	if w.violation == "" {
 		return

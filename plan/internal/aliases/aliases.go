@@ -4,6 +4,7 @@
 package aliases
 
 import (
+	"maps"
 	"slices"
 	"sync"
 
@@ -43,9 +44,14 @@ func New(zone *ownership.View) *Graph {
 
 func (g *Graph) findExisting() map[target][]endpoint.Name {
 	users := map[target][]endpoint.Name{}
-	for _, at := range g.zone.State.Names {
-		for i := range at.Sets {
-			if set := &at.Sets[i]; g.Within(set) {
+	holders := maps.Keys(g.zone.State.Aliases)
+	if g.zone.State.Aliases == nil {
+		holders = maps.Keys(g.zone.State.Names)
+	}
+	for name := range holders {
+		sets := g.zone.SetsAt(name)
+		for i := range sets {
+			if set := &sets[i]; g.Within(set) {
 				key := target{set.Alias.Target, set.Type}
 				users[key] = append(users[key], set.Name)
 			}
@@ -110,6 +116,19 @@ func (g *Graph) LeadsTo(set *endpoint.RecordSet, name endpoint.Name) bool {
 		}
 	}
 	return seen[name]
+}
+
+// Reached returns the names, and all others to which the aliases that exist at them lead.
+func (g *Graph) Reached(names []endpoint.Name) []endpoint.Name {
+	reached := slices.Clone(names)
+	for i := 0; i < len(reached); i++ {
+		for _, set := range g.zone.SetsAt(reached[i]) {
+			if g.Within(&set) && !slices.Contains(reached, set.Alias.Target) {
+				reached = append(reached, set.Alias.Target)
+			}
+		}
+	}
+	return reached
 }
 
 func (g *Graph) setsNowOrPlanned(name endpoint.Name) []*endpoint.RecordSet {

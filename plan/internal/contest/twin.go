@@ -87,7 +87,7 @@ func takenAlone(owners *ownership.Owners, c *Candidate, around *Surroundings) bo
 		return marked // The twin may be out of sight only for a while.
 	}
 	return slices.ContainsFunc(twins, func(twin *ownership.View) bool {
-		return twin.State == nil || !twin.HasRecord(owners.Name, c.competesWith)
+		return !twin.HasRead(owners.Name) || !twin.HasRecord(owners.Name, c.competesWith)
 	})
 }
 

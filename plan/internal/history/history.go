@@ -4,7 +4,10 @@
 package history
 
 import (
+	"cmp"
 	"encoding/json"
+	"iter"
+	"maps"
 	"time"
 
 	"github.com/zonekeel/zonekeel/endpoint"
@@ -40,6 +43,27 @@ type Zone struct {
 	// value says that a person has released it.
 	Retained map[Key]bool `json:"retained,omitempty"`
 	Pins     Pins         `json:"pins,omitempty"`
+	// EarlyAliases has each name that got an alias before the zone's listing had ended, until it is
+	// known to have every marker that the whole zone calls for.
+	EarlyAliases map[Key]bool `json:"earlyAliases,omitempty"`
+}
+
+// RememberedNames returns the names that have a clock, a delete, a handover, a retained record or a pin.
+func (z *Zone) RememberedNames() map[endpoint.Name]bool {
+	names := map[endpoint.Name]bool{}
+	for _, keys := range []iter.Seq[Key]{
+		maps.Keys(z.Waiting), maps.Keys(z.Kept), maps.Keys(z.Unclaimed), maps.Keys(z.Surplus), maps.Keys(z.Vacant),
+		maps.Keys(z.Deletes), maps.Keys(z.Dormant), maps.Keys(z.Deleted), maps.Keys(z.OursWhileTaking), maps.Keys(z.Retained),
+	} {
+		for key := range keys {
+			names[key.Name] = true
+		}
+	}
+	for name := range z.Pins {
+		names[name] = true
+	}
+	delete(names, "") // Some clocks are for an object.
+	return names
 }
 
 // Key says what an entry of the history is about.
@@ -49,6 +73,9 @@ type Key struct {
 	Type          endpoint.Type
 	Resource      string
 }
+
+// CompareNames orders keys by their names.
+func CompareNames(a, b Key) int { return cmp.Compare(a.Name, b.Name) }
 
 // MarshalText lets a Key be that of a JSON object.
 func (k Key) MarshalText() ([]byte, error) {

@@ -84,7 +84,7 @@ func (r *Rules) appendContaining(zones []*ownership.View, name, from endpoint.Na
 // stillAnswers reports whether a parent zone holds a record of ours for a name that it has not
 // delegated. Creating a child zone moves no traffic until the NS records follow.
 func stillAnswers(parent *ownership.View, name endpoint.Name) bool {
-	if parent.State == nil || !parent.MayHaveOurs(name) {
+	if !parent.HasRead(name) || !parent.MayHaveOurs(name) {
 		return false
 	}
 	isNS := func(set *endpoint.RecordSet) bool { return set.Type == endpoint.NS }

@@ -1,0 +1,90 @@
+package controller
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/google/btree"
+
+	"github.com/zonekeel/zonekeel/endpoint"
+)
+
+// shownDegree is half the number of names in a node of a [shownVerdicts], which an update has to copy.
+const shownDegree = 16
+
+// shownVerdicts are the verdicts of one zone, or of none, by name. The value is never modified, and
+// the next one shares with it all the names that stay. The zero value is empty.
+type shownVerdicts struct {
+	tree *btree.BTreeG[verdictGroup]
+}
+
+// verdictGroup has the sorted verdicts on one name.
+type verdictGroup struct {
+	name     endpoint.Name
+	verdicts []endpoint.Verdict
+}
+
+// at returns the verdicts on a name.
+func (s shownVerdicts) at(name endpoint.Name) []endpoint.Verdict {
+	if s.tree == nil {
+		return nil
+	}
+	group, _ := s.tree.Get(verdictGroup{name: name})
+	return group.verdicts
+}
+
+// all yields the verdicts in the order of [endpoint.CompareClaims].
+func (s shownVerdicts) all() iter.Seq[endpoint.Verdict] {
+	return func(yield func(endpoint.Verdict) bool) {
+		if s.tree == nil {
+			return
+		}
+		s.tree.Ascend(func(group verdictGroup) bool {
+			return !slices.ContainsFunc(group.verdicts, func(v endpoint.Verdict) bool { return !yield(v) })
+		})
+	}
+}
+
+// with returns the verdicts in which each group takes the place of the one for its name.
+func (s shownVerdicts) with(groups []verdictGroup) shownVerdicts {
+	if len(groups) == 0 {
+		return s
+	}
+	var next shownVerdicts
+	if s.tree == nil {
+		next.tree = btree.NewG(shownDegree, func(a, b verdictGroup) bool { return a.name < b.name })
+	} else {
+		next.tree = s.tree.Clone()
+	}
+	for _, group := range groups {
+		if len(group.verdicts) == 0 {
+			next.tree.Delete(group)
+		} else {
+			next.tree.ReplaceOrInsert(group)
+		}
+	}
+	return next
+}
+
+// groupsOf yields a group for each of the sorted names, and for each other name among the sorted verdicts.
+func groupsOf(names []endpoint.Name, verdicts []endpoint.Verdict) iter.Seq[verdictGroup] {
+	return func(yield func(verdictGroup) bool) {
+		for len(names) > 0 || len(verdicts) > 0 {
+			var name endpoint.Name
+			if len(names) > 0 && (len(verdicts) == 0 || names[0] <= verdicts[0].Name) {
+				name = names[0]
+				names = names[1:]
+			} else {
+				name = verdicts[0].Name
+			}
+			count := 0
+			for count < len(verdicts) && verdicts[count].Name == name {
+				count++
+			}
+			if !yield(verdictGroup{name, verdicts[:count]}) {
+				return
+			}
+			verdicts = verdicts[count:]
+		}
+	}
+}

@@ -1,0 +1,106 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/ownership"
+	"github.com/zonekeel/zonekeel/plan/internal/contest"
+	"github.com/zonekeel/zonekeel/plan/internal/gate"
+	"github.com/zonekeel/zonekeel/plan/internal/history"
+	"github.com/zonekeel/zonekeel/plan/internal/propose"
+)
+
+// planPartialZone plans the names that have been read ahead of the zone's listing. It creates and
+// updates records where the rest of the zone could not change the result, and removes none.
+func planPartialZone(all *common, zone Zone, view *ownership.View, claimed []ownership.Claims) ZonePlan {
+	rules := newNameRules(all, view, zone.History.zone)
+	remembered := zone.History.zone.RememberedNames()
+	var result ZonePlan
+	var changing []*namePlan
+	for _, claims := range claimed {
+		if !view.HasRead(claims.Name) {
+			result.Verdicts = append(result.Verdicts, unreadVerdicts(zone, claims)...)
+			continue
+		}
+		p := planNameSafely(rules, view, claims)
+		p.Warnings = append(p.Warnings, delegationWarnings(view, claims)...)
+		if remembered[claims.Name] || needsWholeZone(rules, p) {
+			result.Findings.Waiting = append(result.Findings.Waiting, claims.Name)
+			result.Verdicts = append(result.Verdicts, waitingVerdicts(zone, p, claims)...)
+			continue
+		}
+		result.Verdicts = append(result.Verdicts, p.Verdicts...)
+		result.Warnings = append(result.Warnings, p.Warnings...)
+		if len(p.Edits) > 0 {
+			changing = append(changing, p)
+		}
+		if len(p.Edits) > 0 || !isSettled(p) {
+			result.Findings.Unsettled = append(result.Findings.Unsettled, claims.Name)
+		}
+	}
+	changes, failures := collectChanges(view, changing, gate.Result{})
+	result.Changes = changes
+	result.Verdicts = append(result.Verdicts, failures...)
+	result.History = zone.History.withEarlyAliases(changes)
+	// What becomes of a record that no object asks for depends on the guard.
+	unclaimed := slices.DeleteFunc(unclaimedNames(view, zone.Scope, &all.Domains), func(name endpoint.Name) bool { return !view.HasRead(name) })
+	result.Findings.Waiting = append(result.Findings.Waiting, unclaimed...)
+	result.Findings.Unsettled = append(result.Findings.Unsettled, result.Findings.Waiting...)
+	return result
+}
+
+// needsWholeZone reports whether the name's plan could come out otherwise once the listing has ended.
+// Any record that goes may be the target of an alias, and any that is adopted may have a stray marker.
+func needsWholeZone(rules nameRules, p *namePlan) bool {
+	if p.decision == nil {
+		return true
+	}
+	owners := p.decision.Owners
+	goes := func(r contest.Record) bool { return r.Fate == contest.Replaced || r.Leaving() || r.Obstructs }
+	if needsHistory(p) || mayTakeOver(owners) || len(p.withdrawals) > 0 || slices.ContainsFunc(p.decision.Records, goes) {
+		return true
+	}
+	return len(propose.AliasTargets(owners.Zone, owners.Claims, rules.propose)) > 0
+}
+
+// waitingVerdicts says why a change is not made yet. A name that seems to need none gets no verdict.
+func waitingVerdicts(zone Zone, p *namePlan, claims ownership.Claims) []endpoint.Verdict {
+	if zone.Err != nil || len(p.Edits) == 0 {
+		return unreadVerdicts(zone, claims)
+	}
+	return postponed(claims, "its change depends on the rest of the zone, which is still being listed")
+}
+
+// withEarlyAliases returns a history that has the names at which the changes make an alias.
+func (h History) withEarlyAliases(changes []endpoint.Change) History {
+	h.zone.EarlyAliases = union(h.zone.EarlyAliases, nil)
+	for _, change := range changes {
+		for _, rc := range change.Records {
+			if rc.New != nil && rc.New.Alias != nil && (rc.Old == nil || rc.Old.Alias == nil) {
+				h.zone.EarlyAliases[history.Key{Name: change.Name}] = true
+			}
+		}
+	}
+	return h
+}
+
+// completeEarlyAliases returns the changes that give aliases from before the end of the listing the
+// markers which the whole zone calls for, and the keys that the next history still needs.
+func completeEarlyAliases(zone Zone, planned []endpoint.Change) ([]endpoint.Change, map[history.Key]bool) {
+	left := map[history.Key]bool{}
+	if zone.Scope.Complete == nil {
+		return nil, left
+	}
+	var completions []endpoint.Change
+	for _, key := range slices.SortedFunc(maps.Keys(zone.History.zone.EarlyAliases), history.CompareNames) {
+		if slices.ContainsFunc(planned, func(change endpoint.Change) bool { return change.Name == key.Name }) {
+			left[key] = true
+		} else if change, needed := zone.Scope.Complete(key.Name); needed {
+			left[key] = true
+			completions = append(completions, change)
+		}
+	}
+	return completions, left
+}
