@@ -139,17 +139,18 @@ linters:
             - github.com/zonekeel/zonekeel/endpoint
             - github.com/zonekeel/zonekeel/internal/ownership
             - github.com/zonekeel/zonekeel/internal/zoneindex
+            - github.com/zonekeel/zonekeel/internal/packed
             - github.com/zonekeel/zonekeel/provider$
           deny:
             - pkg: github.com/zonekeel/zonekeel
-              desc: registry and its index import only endpoint, ownership and provider
+              desc: registry and its index import only endpoint, ownership, packed and provider
         provider:
           list-mode: lax
           files: ["${base-path}/provider/*.go", "!$test"]
-          allow: [github.com/zonekeel/zonekeel/endpoint, github.com/zonekeel/zonekeel/internal/wait]
+          allow: [github.com/zonekeel/zonekeel/endpoint, github.com/zonekeel/zonekeel/internal/packed, github.com/zonekeel/zonekeel/internal/wait]
           deny:
             - pkg: github.com/zonekeel/zonekeel
-              desc: provider imports only endpoint
+              desc: provider imports only endpoint and packed
         aws:
           list-mode: lax
           files: ["${base-path}/provider/aws/*.go", "!$test"]
@@ -180,6 +181,7 @@ linters:
             - github.com/zonekeel/zonekeel/internal/verify
             - github.com/zonekeel/zonekeel/internal/wait
             - github.com/zonekeel/zonekeel/internal/zoneindex
+            - github.com/zonekeel/zonekeel/internal/packed
           deny:
             - pkg: github.com/zonekeel/zonekeel/internal
               desc: internal packages wire the controller, not the other way round

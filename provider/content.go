@@ -5,19 +5,20 @@ import (
 	"time"
 
 	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/packed"
 )
 
 // shortestLog is how many changes are logged for a zone that is small or that nobody follows.
 const shortestLog = 1000
 
-// content is the remembered record sets of one zone. A slice of record sets is replaced, never
-// modified, so it can be handed out.
+// content is the remembered record sets of one zone.
 type content struct {
-	order   func(a, b endpoint.Name) int
-	entries []entry // sorted by order
-	count   int     // of record sets
+	order func(a, b endpoint.Name) int
+	// names has the record sets. The stamp of a name says when it was last read or written, and in which sweep.
+	names *packed.Zone
+	count int // of record sets
 	// sweepNumber counts the sweeps through the zone.
-	sweepNumber int
+	sweepNumber int32
 
 	revision Revision
 	// log has the name of each of the latest changes, oldest first.
@@ -28,67 +29,44 @@ type content struct {
 	reads int
 }
 
-type entry struct {
-	sets        []endpoint.RecordSet // never empty
-	sweepNumber int                  // of the sweep in which the name was last read or written
-	readAt      int64                // when that was, in Unix nanoseconds, which take a third of the room of a time.Time
-}
-
-func (e *entry) name() endpoint.Name { return e.sets[0].Name }
-
-func (c *content) find(name endpoint.Name) (int, bool) {
-	return slices.BinarySearchFunc(c.entries, name, func(e entry, name endpoint.Name) int { return c.order(e.name(), name) })
+func newContent(order func(a, b endpoint.Name) int, life int) content {
+	return content{order: order, names: packed.New(order), revision: Revision{life: life}}
 }
 
 // setsBefore estimates how many record sets come before the name.
 func (c *content) setsBefore(name endpoint.Name) int {
-	namesBefore, _ := c.find(name)
-	return namesBefore * c.count / max(len(c.entries), 1)
+	return c.names.NamesBefore(name) * c.count / max(c.names.Len(), 1)
 }
 
-func (c *content) at(name endpoint.Name) []endpoint.RecordSet {
-	if i, ok := c.find(name); ok {
-		return c.entries[i].sets
-	}
-	return nil
-}
+// at decodes the record sets of a name.
+func (c *content) at(name endpoint.Name) []endpoint.RecordSet { return c.names.At(name) }
 
 // readAt returns when a name was last read or written, and false if it holds nothing.
 func (c *content) readAt(name endpoint.Name) (time.Time, bool) {
-	i, found := c.find(name)
+	stamp, found := c.names.StampOf(name)
 	if !found {
 		return time.Time{}, false
 	}
-	return time.Unix(0, c.entries[i].readAt), true
+	return time.Unix(0, stamp.ReadAt), true
 }
 
-// noteReadAt notes that what the names hold was seen at the given time.
+// noteReadAt notes that what the names hold was seen at the given time, and in this sweep.
 func (c *content) noteReadAt(names []endpoint.Name, at time.Time) {
 	for _, name := range names {
-		if i, found := c.find(name); found {
-			c.entries[i].readAt = max(c.entries[i].readAt, at.UnixNano())
-		}
+		c.names.Advance(name, packed.Stamp{ReadAt: at.UnixNano(), Sweep: c.sweepNumber})
 	}
 }
 
 // put replaces a name's record sets, and reports whether that changed anything.
 func (c *content) put(name endpoint.Name, sets []endpoint.RecordSet) bool {
-	i, found := c.find(name)
-	var old []endpoint.RecordSet
-	if found {
-		old = c.entries[i].sets
-		c.entries[i].sweepNumber = c.sweepNumber
-	}
-	switch {
-	case sameListing(old, sets):
+	if c.names.Holds(name, sets) {
 		return false
-	case len(sets) == 0:
-		c.entries = slices.Delete(c.entries, i, i+1)
-	case found:
-		c.entries[i].sets = slices.Clone(sets)
-	default:
-		c.entries = slices.Insert(c.entries, i, entry{sets: slices.Clone(sets), sweepNumber: c.sweepNumber})
 	}
+	old := c.at(name)
+	if sameListing(old, sets) {
+		return false
+	}
+	c.names.Put(name, sets)
 	c.count += len(sets) - len(old)
 	c.logChange(name)
 	return true
@@ -113,13 +91,8 @@ func (c *content) commit(edits []endpoint.Edit) {
 // merge takes in a listing. It leaves alone the newer names, which a write or another read changed
 // while the listing was on its way.
 func (c *content) merge(l listing, newer map[endpoint.Name]bool) {
-	first := 0
-	if l.from != "" {
-		first, _ = c.find(l.from)
-	}
 	var gone []endpoint.Name
-	for _, e := range c.entries[first:] {
-		name := e.name()
+	for name := range c.names.NamesFrom(l.from) {
 		if name != l.from && !l.contains(name, c.order) {
 			break
 		}
@@ -137,10 +110,8 @@ func (c *content) merge(l listing, newer map[endpoint.Name]bool) {
 // forgetUnmet forgets the names that a whole sweep did not meet. Only those whose place in the order
 // is uncertain get this far: merge removes the others.
 func (c *content) forgetUnmet() {
-	for _, e := range slices.Backward(c.entries) {
-		if e.sweepNumber < c.sweepNumber {
-			c.put(e.name(), nil)
-		}
+	for _, name := range c.names.SeenBefore(c.sweepNumber) {
+		c.put(name, nil)
 	}
 }
 
@@ -151,10 +122,14 @@ func (c *content) logChange(name endpoint.Name) {
 	c.log = append(c.log, name)
 	keep := shortestLog
 	if c.followed {
-		keep = max(keep, len(c.entries))
+		keep = max(keep, c.names.Len())
 	}
 	if c.reads == 0 && len(c.log) > keep {
+		wasLong := len(c.log) > 2*keep
 		c.log = c.log[len(c.log)-keep:]
+		if wasLong {
+			c.log = slices.Clone(c.log) // This frees the names that overlapping reads had to keep.
+		}
 	}
 }
 
@@ -177,9 +152,9 @@ func (c *content) since(revision Revision) Delta {
 	names, ok := c.changedSince(revision)
 	delta := Delta{Whole: !ok, Revision: c.shareRevision()}
 	if delta.Whole {
-		delta.Updates = make([]Update, len(c.entries))
-		for i, e := range c.entries {
-			delta.Updates[i] = Update{e.name(), e.sets}
+		delta.Updates = make([]Update, 0, c.names.Len())
+		for name, sets := range c.names.All() {
+			delta.Updates = append(delta.Updates, Update{name, sets})
 		}
 	}
 	for name := range names {

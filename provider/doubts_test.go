@@ -29,12 +29,12 @@ func (o *outage) Records(_ context.Context, _ string, query Query) (Page, error)
 		return Page{}, errDown
 	}
 	var page Page
-	i, _ := o.find(query.From.Name)
-	if i < len(o.entries) {
-		page.Sets = o.entries[i].sets
-	}
-	if i+1 < len(o.entries) {
-		page.Next.Name = o.entries[i+1].name()
+	for name := range o.names.NamesFrom(query.From.Name) {
+		if page.Sets != nil {
+			page.Next.Name = name
+			break
+		}
+		page.Sets = o.at(name)
 	}
 	return page, nil
 }
@@ -53,7 +53,7 @@ func TestDoubtsStayBoundedInAnOutage(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				backEnd := &outage{content: content{order: endpoint.Name.Compare}}
+				backEnd := &outage{content: newContent(endpoint.Name.Compare, 1)}
 				m := NewMemory(backEnd)
 				if err := m.ReadAll(t.Context(), nil); err != nil {
 					t.Fatal(err)

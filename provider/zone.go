@@ -48,7 +48,7 @@ func newZone(listed endpoint.Zone, a *account, life int) *zone {
 	return &zone{
 		Zone:          listed,
 		account:       a,
-		content:       content{order: a.paging.order(), revision: Revision{life: life}},
+		content:       newContent(a.paging.order(), life),
 		listedCount:   listed.RecordCount,
 		sending:       make(chan struct{}, 1),
 		unsureAliases: map[endpoint.Name][]endpoint.Name{},

@@ -1,0 +1,140 @@
+// Package packed stores the record sets of a zone in little memory, and gives them back exactly as
+// they were spelled.
+//
+// Names are kept in order, in blocks of a few dozen. Neighbouring names and their values are much
+// alike, so each string is stored as its difference from a sample in its block. A general compressor
+// would have to unpack a block for each lookup and pack it again for each write. Here one name is
+// found, compared or replaced without decoding any other.
+package packed
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/zonekeel/zonekeel/endpoint"
+)
+
+// Order compares two names.
+type Order func(a, b endpoint.Name) int
+
+// Stamp says when a name was last seen.
+type Stamp struct {
+	// ReadAt is in Unix nanoseconds, which take a third of the room of a time.Time.
+	ReadAt int64
+	// Sweep is the number of a sweep through the zone.
+	Sweep int32
+}
+
+// Zone is the record sets of a zone, with a stamp for each name. It is not safe for concurrent use.
+type Zone struct {
+	contents
+	// shared says that a snapshot has the slice of blocks.
+	shared bool
+	// generation rises with the first change after a snapshot.
+	generation int
+}
+
+// New returns an empty zone that keeps its names in the given order.
+func New(order Order) *Zone { return &Zone{contents: contents{order: order}} }
+
+// Snapshot returns what the zone holds now. It copies nothing.
+func (z *Zone) Snapshot() Snapshot {
+	z.shared = true
+	return Snapshot{z.contents}
+}
+
+// Holds reports whether the name has exactly these record sets, in this order. It decodes nothing.
+func (z *Zone) Holds(name endpoint.Name, sets []endpoint.RecordSet) bool {
+	b, i := z.find(name)
+	if i < 0 {
+		return len(sets) == 0
+	}
+	return b.holds(i, name, sets)
+}
+
+// Put replaces the record sets of a name, which must all have that name. It keeps no reference to them.
+func (z *Zone) Put(name endpoint.Name, sets []endpoint.RecordSet) {
+	if z.shared {
+		z.blocks = slices.Clone(z.blocks)
+		z.generation++
+		z.shared = false
+	}
+	if len(z.blocks) == 0 {
+		z.blocks = []*block{newBlock(name, z.generation)}
+	}
+	at := z.blockFor(name)
+	if z.blocks[at].generation != z.generation {
+		z.blocks[at] = z.blocks[at].clone(z.generation)
+	}
+	b := z.blocks[at]
+	z.names -= len(b.slots)
+	i := b.index(name)
+	if i < 0 {
+		i = b.search(name, z.order)
+		b.insert(i)
+	}
+	b.replace(i, name, sets)
+	z.names += len(b.slots)
+
+	switch len(b.slots) {
+	case 0:
+		z.blocks = slices.Delete(z.blocks, at, at+1)
+	case mostInBlock:
+		z.blocks = slices.Replace(z.blocks, at, at+1, b.part(0, mostInBlock/2), b.part(mostInBlock/2, mostInBlock))
+	}
+}
+
+// StampOf returns the stamp of a name, and false if the name holds nothing.
+func (z *Zone) StampOf(name endpoint.Name) (Stamp, bool) {
+	b, i := z.find(name)
+	if i < 0 {
+		return Stamp{}, false
+	}
+	return Stamp{ReadAt: b.slots[i].readAt, Sweep: b.slots[i].sweep}, true
+}
+
+// Advance raises each field of a name's stamp to that of the given one, if the name holds anything.
+func (z *Zone) Advance(name endpoint.Name, to Stamp) {
+	if b, i := z.find(name); i >= 0 {
+		s := &b.slots[i]
+		s.readAt = max(s.readAt, to.ReadAt)
+		s.sweep = max(s.sweep, to.Sweep)
+	}
+}
+
+// SeenBefore returns the names that were last seen in an earlier sweep than the given one.
+func (z *Zone) SeenBefore(sweep int32) []endpoint.Name {
+	var names []endpoint.Name
+	for _, b := range z.blocks {
+		for i := range b.slots {
+			if b.slots[i].sweep < sweep {
+				names = append(names, b.nameAt(i))
+			}
+		}
+	}
+	return names
+}
+
+// NamesBefore estimates how many names come before the given one.
+func (z *Zone) NamesBefore(name endpoint.Name) int {
+	if len(z.blocks) == 0 {
+		return 0
+	}
+	at := z.blockFor(name)
+	return at*z.names/len(z.blocks) + z.blocks[at].search(name, z.order)
+}
+
+// NamesFrom yields the names in order, from the given one or else the next. An empty name is the
+// start of the zone. The zone must not change meanwhile.
+func (z *Zone) NamesFrom(from endpoint.Name) iter.Seq[endpoint.Name] {
+	return func(yield func(endpoint.Name) bool) {
+		c := cursor{blocks: z.blocks}
+		if from != "" && len(z.blocks) > 0 {
+			c.blocks = z.blocks[z.blockFor(from):]
+			c.skip(c.blocks[0].search(from, z.order))
+		}
+		for !c.done() && yield(c.name()) {
+			c.skip(1)
+		}
+	}
+}
