@@ -85,6 +85,8 @@ type RecordChange struct {
 	OldMarker *Marker `json:"-"`
 	// Replaced says that Old is deleted only to make way for another record of the same change.
 	Replaced bool `json:"-"`
+	// NewAlias asks for the markers that a new alias gets, although Old is an alias already.
+	NewAlias bool `json:"-"`
 }
 
 // Assumption is what a name held when a change was planned. The change is not made if the name is

@@ -15,8 +15,23 @@ import (
 func Compile(
 	format *Format, zone endpoint.Zone, state *endpoint.ZoneState, changes []endpoint.Change, fits func([]endpoint.Edit) bool,
 ) []endpoint.Write {
-	c := &compiler{Format: format, zone: zone, state: state, fits: fits, incoming: incomingSets(changes)}
-	c.hasOldAliases = sync.OnceValue(c.findOldAlias)
+	hasOldAliases := sync.OnceValue(func() bool {
+		for _, at := range state.Names {
+			if format.HasOldAlias(at) {
+				return true
+			}
+		}
+		return false
+	})
+	return CompileWith(format, zone, state, changes, fits, hasOldAliases)
+}
+
+// CompileWith is [Compile] for a caller that knows whether [Format.HasOldAlias] holds for any name of the zone.
+func CompileWith(
+	format *Format, zone endpoint.Zone, state *endpoint.ZoneState, changes []endpoint.Change,
+	fits func([]endpoint.Edit) bool, hasOldAliases func() bool,
+) []endpoint.Write {
+	c := &compiler{Format: format, zone: zone, state: state, fits: fits, incoming: incomingSets(changes), hasOldAliases: hasOldAliases}
 	editors := map[setKey]endpoint.Name{}
 	writes := make([]endpoint.Write, len(changes))
 	for i, change := range changes {
@@ -63,14 +78,13 @@ func incomingSets(changes []endpoint.Change) map[endpoint.Name][]*endpoint.Recor
 	return incoming
 }
 
-func (c *compiler) findOldAlias() bool {
-	for _, at := range c.state.Names {
-		for i := range at.Sets {
-			set := &at.Sets[i]
-			for _, m := range at.Markers {
-				if isAliasA(set) && m.Owner == c.owner && m.SetIdentifier == set.Routing.ID() && reads(m, set.Name, endpoint.CNAME) {
-					return true
-				}
+// HasOldAlias reports whether a name has an alias of ours with the marker of a CNAME.
+func (f *Format) HasOldAlias(at endpoint.NameState) bool {
+	for i := range at.Sets {
+		set := &at.Sets[i]
+		for _, m := range at.Markers {
+			if isAliasA(set) && m.Owner == f.owner && m.SetIdentifier == set.Routing.ID() && reads(m, set.Name, endpoint.CNAME) {
+				return true
 			}
 		}
 	}

@@ -11,6 +11,20 @@ import (
 // under that name, and under every name that the marker could be about. All the names that it
 // touches get the given revision.
 func (f *Format) Index(state *endpoint.ZoneState, zone, name endpoint.Name, sets []endpoint.RecordSet, revision uint64) {
+	Store(state, name, sets, f.Markers(zone, sets), revision)
+}
+
+// Markers returns the markers among the values of the record sets, to which they point.
+func (f *Format) Markers(zone endpoint.Name, sets []endpoint.RecordSet) []*endpoint.Marker {
+	var markers []*endpoint.Marker
+	for i := range sets {
+		markers = append(markers, f.markers(zone, &sets[i])...)
+	}
+	return markers
+}
+
+// Store is [Format.Index] for record sets whose markers have been read already.
+func Store(state *endpoint.ZoneState, name endpoint.Name, sets []endpoint.RecordSet, markers []*endpoint.Marker, revision uint64) {
 	store := func(name endpoint.Name, sets []endpoint.RecordSet, markers []*endpoint.Marker) {
 		if len(sets) == 0 && len(markers) == 0 {
 			delete(state.Names, name)
@@ -29,12 +43,10 @@ func (f *Format) Index(state *endpoint.ZoneState, zone, name endpoint.Name, sets
 		}
 	}
 	store(name, sets, state.Names[name].Markers)
-	for i := range sets {
-		for _, m := range f.markers(zone, &sets[i]) {
-			for _, listed := range listedUnder(m) {
-				at := state.Names[listed]
-				store(listed, at.Sets, withMarker(at.Markers, m))
-			}
+	for _, m := range markers {
+		for _, listed := range listedUnder(m) {
+			at := state.Names[listed]
+			store(listed, at.Sets, withMarker(at.Markers, m))
 		}
 	}
 }

@@ -94,7 +94,7 @@ func (d *drafts) mark(rc endpoint.RecordChange, inPlace map[*endpoint.Marker]boo
 		}
 	}
 	// Up to v0.21, external-dns reads only the marker of a CNAME for an alias.
-	becomesAlias := isAliasA(rc.New) && !isAliasA(rc.Old)
+	becomesAlias := isAliasA(rc.New) && (rc.NewAlias || !isAliasA(rc.Old))
 	if becomesAlias && !hasMarkerOf(endpoint.CNAME) && d.hasOldAliases() {
 		d.addTyped(endpoint.CNAME, rc)
 	}

@@ -22,6 +22,8 @@ type naming struct {
 	forms    []nameForm
 	wildcard string
 	affixes  string
+	// addedInFront and addedWithin are the results of addedBytes.
+	addedInFront, addedWithin [256]bool
 }
 
 // nameForm is what goes before and after the first label of the record's name.
@@ -47,6 +49,7 @@ func newNaming(opts Options) (naming, error) {
 		}
 		n.forms = append(n.forms, form)
 	}
+	n.addedInFront, n.addedWithin = n.addedBytes()
 	for _, sample := range []endpoint.Name{"www.example.com", "*.example.com"} {
 		name := n.markerName(sample, endpoint.A)
 		unprintable := strings.ContainsFunc(string(name), func(c rune) bool { return c <= ' ' || c > '~' })

@@ -53,6 +53,22 @@ func (v *View) findStrays() []*endpoint.Marker {
 	return strays
 }
 
+// OwnsNothing reports whether no record in the zone could be the marker's, as is so for a stray. It
+// needs no state: setsAt returns the record sets at a name.
+func (f *Format) OwnsNothing(zone endpoint.Zone, m *endpoint.Marker, setsAt func(endpoint.Name) []endpoint.RecordSet) bool {
+	view := View{Zone: zone}
+	for _, reading := range m.Readings {
+		sets := setsAt(reading.Name)
+		at := endpoint.NameState{Sets: sets, Markers: f.Markers(zone.Name, sets)}
+		for i := range sets {
+			if set := &sets[i]; !view.BuiltIn(set) && !at.CarriesMarker(set) && couldOwn(m, at, set) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 func indexStrays(strays []*endpoint.Marker) *strayIndex {
 	index := &strayIndex{byWord: map[string][]*endpoint.Marker{}, byRecord: map[endpoint.Name]*endpoint.Marker{}}
 	for _, m := range strays {
