@@ -66,7 +66,7 @@ func waitingSets(zonePlan *plan.ZonePlan, z *zone, now time.Time) map[*endpoint.
 	for _, records := range recordChanges(zonePlan) {
 		for _, rc := range records {
 			if rc.New == nil && !rc.Replaced {
-				candidates = append(candidates, listedAs(z.state, rc.Old))
+				candidates = append(candidates, listedAs(z.at, rc.Old))
 			}
 		}
 	}

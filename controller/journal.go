@@ -257,7 +257,7 @@ func (j *journal) refused(zoneID string, write *endpoint.Write) {
 
 // settle finds out from a zone's records what has become of its open writes, and reports whether
 // that gave any entries. next are the changes that are about to be sent.
-func (j *journal) settle(zoneID string, records *endpoint.ZoneState, next []endpoint.Change) bool {
+func (j *journal) settle(zoneID string, records lookup, next []endpoint.Change) bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if len(j.open[zoneID]) == 0 {
@@ -280,7 +280,7 @@ func (j *journal) settle(zoneID string, records *endpoint.ZoneState, next []endp
 }
 
 // mayHaveMade reports whether the zone has the records of a write whose fate is open.
-func (j *journal) mayHaveMade(zoneID string, name endpoint.Name, records *endpoint.ZoneState) bool {
+func (j *journal) mayHaveMade(zoneID string, name endpoint.Name, records lookup) bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return slices.ContainsFunc(j.open[zoneID][name], func(w *openWrite) bool {
@@ -309,8 +309,11 @@ func telling(e *state.Entry) []endpoint.Edit {
 	})
 }
 
+// lookup returns what a zone holds at a name. Unlike the zone's state, it has the records of others too.
+type lookup func(endpoint.Name) endpoint.NameState
+
 // shows reports whether a zone holds the result of the edits.
-func shows(records *endpoint.ZoneState, edits []endpoint.Edit) bool {
+func shows(records lookup, edits []endpoint.Edit) bool {
 	for _, edit := range edits {
 		if !listedAs(records, edit.Set()).Equal(edit.New) {
 			return false
@@ -320,8 +323,8 @@ func shows(records *endpoint.ZoneState, edits []endpoint.Edit) bool {
 }
 
 // listedAs returns the zone's record set with the same key, or nil.
-func listedAs(records *endpoint.ZoneState, set *endpoint.RecordSet) *endpoint.RecordSet {
-	sets := records.Names[set.Name].Sets
+func listedAs(records lookup, set *endpoint.RecordSet) *endpoint.RecordSet {
+	sets := records(set.Name).Sets
 	if i := slices.IndexFunc(sets, func(listed endpoint.RecordSet) bool { return listed.SameKey(set) }); i >= 0 {
 		return &sets[i]
 	}

@@ -314,7 +314,7 @@ func (r *reconciler) settlePins(z *zone, zonePlan plan.ZonePlan) plan.ZonePlan {
 		})
 		switch {
 		// After a lost reply, a read may show our record before it shows the marker.
-		case taken >= 0 && !r.journal.mayHaveMade(z.ID, name, z.state):
+		case taken >= 0 && !r.journal.mayHaveMade(z.ID, name, z.at):
 			refused[name] = true
 			r.noteRefusedPin(z, &verdicts[taken])
 		case len(changes[name]) == 0 && obstacleAt(verdicts, name) == nil:
@@ -379,8 +379,8 @@ func (r *reconciler) noteRestored(names []RestoredName) bool {
 		for _, rc := range n.Records {
 			edits = append(edits, rc.Edit)
 		}
-		records := published.zone(n.Zone.ID).state
-		n.Written = records != nil && shows(records, edits)
+		z := published.zone(n.Zone.ID)
+		n.Written = z.state != nil && shows(z.at, edits)
 		all = all && n.Written
 	}
 	return all

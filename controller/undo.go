@@ -225,7 +225,7 @@ func withoutUnmade(entries []state.Entry, zones map[string]*zone) []state.Entry 
 		case e.Status != state.Unconfirmed:
 		case next[at] != nil && next[at].EditsRecordOf(&e):
 			continue
-		case next[at] == nil && z != nil && z.state != nil && !showsRemovals(z.state, &e):
+		case next[at] == nil && z != nil && z.state != nil && !showsRemovals(z.at, &e):
 			continue
 		}
 		next[at] = &e
@@ -235,7 +235,7 @@ func withoutUnmade(entries []state.Entry, zones map[string]*zone) []state.Entry 
 	return made
 }
 
-func showsRemovals(records *endpoint.ZoneState, e *state.Entry) bool {
+func showsRemovals(records lookup, e *state.Entry) bool {
 	return slices.ContainsFunc(e.Records, func(r state.Record) bool { return r.New == nil && shows(records, []endpoint.Edit{r.Edit}) })
 }
 

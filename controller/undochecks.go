@@ -95,7 +95,7 @@ func refuseUnexplained(undos []*undo) bool {
 // warnOfUnchanged warns of each name that needs no edit only because something unknown has changed it.
 func warnOfUnchanged(undos []*undo, zones map[string]*zone) {
 	for _, u := range undos {
-		differs := func(r state.Record) bool { return !shows(zones[u.Zone.ID].state, []endpoint.Edit{r.Edit}) }
+		differs := func(r state.Record) bool { return !shows(zones[u.Zone.ID].at, []endpoint.Edit{r.Edit}) }
 		needsNoEdit := u.Undoes > 0 && len(u.Records) == 0 && u.Refusal == ""
 		if needsNoEdit && u.last.Status != toCome && slices.ContainsFunc(u.last.Records, differs) {
 			u.Warnings = append(u.Warnings, "The name is not as the last entry left it: "+lacksChange+".")
