@@ -60,27 +60,39 @@ func (b *backEnd) Records(_ context.Context, _ string, query provider.Query) (pr
 
 func (b *backEnd) Apply(_ context.Context, _ string, edits []endpoint.Edit) error {
 	for _, edit := range edits {
-		b.remove(edit.Set())
 		if edit.New != nil {
 			b.put(*edit.New)
+		} else {
+			b.remove(edit.Old)
 		}
 	}
 	return nil
 }
 
-func (b *backEnd) remove(set *endpoint.RecordSet) {
-	for i := b.find(set.Name); i < len(b.sets) && b.sets[i].Name == set.Name; i++ {
+// findKey returns the place of the record set with the same key, or else the end of its name's sets.
+func (b *backEnd) findKey(set *endpoint.RecordSet) (int, bool) {
+	i := b.find(set.Name)
+	for ; i < len(b.sets) && b.sets[i].Name == set.Name; i++ {
 		if b.sets[i].SameKey(set) {
-			b.sets = slices.Delete(b.sets, i, i+1)
-			return
+			return i, true
 		}
+	}
+	return i, false
+}
+
+func (b *backEnd) remove(set *endpoint.RecordSet) {
+	if i, found := b.findKey(set); found {
+		b.sets = slices.Delete(b.sets, i, i+1)
 	}
 }
 
 func (b *backEnd) put(sets ...endpoint.RecordSet) {
 	for _, set := range sets {
-		b.remove(&set)
-		b.sets = slices.Insert(b.sets, b.find(set.Name), set)
+		if i, found := b.findKey(&set); found {
+			b.sets[i] = set
+		} else {
+			b.sets = slices.Insert(b.sets, i, set)
+		}
 	}
 }
 
