@@ -40,8 +40,8 @@ func (f *Format) Related(zone, name endpoint.Name) []endpoint.Name {
 	return related
 }
 
-// Family returns a hash that is the same for related names, and seldom for others. It costs a
-// hundredth of [Format.Related]. It leaves out every byte that a marker's name could have added.
+// Family returns a hash that is the same for related names, and seldom for others. It costs far
+// less than [Format.Related]. It leaves out every byte that a marker's name could have added.
 func (f *Format) Family(name endpoint.Name) uint32 {
 	if f == nil {
 		return 0

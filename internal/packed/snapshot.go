@@ -22,18 +22,14 @@ type contents struct {
 func (c contents) Len() int { return c.names }
 
 // At decodes the record sets of a name.
-func (c contents) At(name endpoint.Name) []endpoint.RecordSet {
-	b, i := c.find(name)
-	if i < 0 {
-		return nil
-	}
-	return b.setsAt(i)
+func (s Snapshot) At(name endpoint.Name) []endpoint.RecordSet {
+	z := Zone{contents: s.contents}
+	return z.At(name)
 }
 
 // Has reports whether the name holds anything.
-func (c contents) Has(name endpoint.Name) bool {
-	_, i := c.find(name)
-	return i >= 0
+func (s Snapshot) Has(name endpoint.Name) bool {
+	return len(s.blocks) > 0 && s.blocks[s.blockFor(name)].index(name) >= 0
 }
 
 // All decodes one name after another, in order.
@@ -51,15 +47,6 @@ func (c contents) All() iter.Seq2[endpoint.Name, []endpoint.RecordSet] {
 func (c contents) blockFor(name endpoint.Name) int {
 	later := c.blocks[1:]
 	return sort.Search(len(later), func(i int) bool { return c.order(endpoint.Name(later[i].name), name) > 0 })
-}
-
-// find returns the name's block and its place there, which is -1 if the name holds nothing.
-func (c contents) find(name endpoint.Name) (*block, int) {
-	if len(c.blocks) == 0 {
-		return nil, -1
-	}
-	b := c.blocks[c.blockFor(name)]
-	return b, b.index(name)
 }
 
 // ChangedSince yields, in order, the names whose record sets differ in an earlier snapshot of the

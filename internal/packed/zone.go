@@ -32,6 +32,8 @@ type Zone struct {
 	shared bool
 	// generation rises with the first change after a snapshot.
 	generation int
+	// recent is the place of the block that was used last. The names of a page lie side by side.
+	recent int
 }
 
 // New returns an empty zone that keeps its names in the given order.
@@ -41,6 +43,35 @@ func New(order Order) *Zone { return &Zone{contents: contents{order: order}} }
 func (z *Zone) Snapshot() Snapshot {
 	z.shared = true
 	return Snapshot{z.contents}
+}
+
+// recentBlockFor is blockFor, but tries the block that was used last before it searches.
+func (z *Zone) recentBlockFor(name endpoint.Name) int {
+	beginsAfter := func(at int) bool {
+		return at >= len(z.blocks) || at > 0 && z.order(endpoint.Name(z.blocks[at].name), name) > 0
+	}
+	if beginsAfter(z.recent) || !beginsAfter(z.recent+1) {
+		z.recent = z.blockFor(name)
+	}
+	return z.recent
+}
+
+// find returns the name's block and its place there, which is -1 if the name holds nothing.
+func (z *Zone) find(name endpoint.Name) (*block, int) {
+	if len(z.blocks) == 0 {
+		return nil, -1
+	}
+	b := z.blocks[z.recentBlockFor(name)]
+	return b, b.index(name)
+}
+
+// At decodes the record sets of a name.
+func (z *Zone) At(name endpoint.Name) []endpoint.RecordSet {
+	b, i := z.find(name)
+	if i < 0 {
+		return nil
+	}
+	return b.setsAt(i)
 }
 
 // Holds reports whether the name has exactly these record sets, in this order. It decodes nothing.
@@ -62,7 +93,7 @@ func (z *Zone) Put(name endpoint.Name, sets []endpoint.RecordSet) {
 	if len(z.blocks) == 0 {
 		z.blocks = []*block{newBlock(name, z.generation)}
 	}
-	at := z.blockFor(name)
+	at := z.recentBlockFor(name)
 	if z.blocks[at].generation != z.generation {
 		z.blocks[at] = z.blocks[at].clone(z.generation)
 	}
@@ -120,7 +151,7 @@ func (z *Zone) NamesBefore(name endpoint.Name) int {
 	if len(z.blocks) == 0 {
 		return 0
 	}
-	at := z.blockFor(name)
+	at := z.recentBlockFor(name)
 	return at*z.names/len(z.blocks) + z.blocks[at].search(name, z.order)
 }
 

@@ -8,6 +8,7 @@ package zoneindex
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/internal/ownership"
@@ -115,6 +116,13 @@ func (x *Index) Knows(name endpoint.Name) bool {
 		return x.open[name] && len(x.unread(name)) == 0
 	}
 	return x.isAnchor(name) || len(x.packedAround(name)) == 0
+}
+
+// Concerns reports whether a name is open, or may hold a record or marker of ours. A change of any
+// other name needs a plan only if an object claims it.
+func (x *Index) Concerns(name endpoint.Name) bool {
+	isOurs := func(m *endpoint.Marker) bool { return m.Owner == x.state.OwnerID }
+	return x.format == nil || x.open[name] || slices.ContainsFunc(x.state.Names[name].Markers, isOurs)
 }
 
 // Lookup returns what the zone is remembered to hold at a name, whether or not it is open.

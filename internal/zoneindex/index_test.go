@@ -61,6 +61,9 @@ func TestTheRecordsOfOthersStayPacked(t *testing.T) {
 	if index.Knows(theirs) || len(index.Lookup(theirs).Markers) != 1 {
 		t.Errorf("a packed name counts as known, or has the markers %v", index.Lookup(theirs).Markers)
 	}
+	if index.Concerns(theirs) || !index.Concerns(ours[0]) {
+		t.Error("a name of another owner concerns us, or one of ours does not")
+	}
 	index.Open(theirs)
 	wantEntries(t, index, append(ours, theirs, "a-"+theirs)...)
 	index.Close(theirs)
@@ -131,12 +134,17 @@ func TestCompletionLeavesTheMarkersOfACreateOnTheWholeZone(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			www := creation(aliasSet(host("www"), "lb.example.net", "ZLB"))
 			www[0].Records[0].Labels = []endpoint.Label{{Key: "team", Value: "shop"}}
+			create := func(b *backEnd) {
+				index := indexOf(t, b.read(t))
+				index.Open(host("www"))
+				must(t, b.Apply(t.Context(), zone.ID, index.Compile(www)[0].Edits))
+			}
 			whole := newBackEnd(1, 0)
 			whole.put(c.sets...)
-			must(t, whole.Apply(t.Context(), zone.ID, indexOf(t, whole.read(t)).Compile(www)[0].Edits))
+			create(whole)
 
 			early := newBackEnd(1, 0)
-			must(t, early.Apply(t.Context(), zone.ID, indexOf(t, early.read(t)).Compile(www)[0].Edits))
+			create(early)
 			early.put(c.sets...)
 			memory := early.read(t)
 			index := indexOf(t, memory)

@@ -55,11 +55,14 @@ func (x *Index) takeWhole() {
 	x.packed = map[uint32]int32{}
 	x.records = map[endpoint.Type]int{}
 	var touched []endpoint.Name
+	held := sharedValues{}
 	for name, sets := range x.snapshot.Names.All() {
+		held.share(sets)
 		c := x.contentOf(name, sets)
 		x.countRecords(c, 1)
 		if x.isAnchor(name) || x.matters(c) {
 			touched = x.store(c, touched[:0])
+			held.add(c.markers)
 		} else {
 			x.countPacked(name, 1)
 		}
@@ -71,6 +74,26 @@ func (x *Index) takeWhole() {
 	anchors = slices.AppendSeq(anchors, maps.Keys(x.open))
 	anchors = slices.AppendSeq(anchors, maps.Keys(x.needed))
 	x.anchor(anchors)
+	x.packed = maps.Collect(maps.All(x.packed)) // A map never shrinks by itself.
+}
+
+// sharedValues lets equal markers share one string, as those for the A and AAAA records of a name do.
+type sharedValues map[string]string
+
+func (s sharedValues) add(markers []*endpoint.Marker) {
+	for _, m := range markers {
+		s[m.Value] = m.Value
+	}
+}
+
+func (s sharedValues) share(sets []endpoint.RecordSet) {
+	for _, set := range sets {
+		for i, value := range set.Values {
+			if shared, found := s[value]; found {
+				set.Values[i] = shared
+			}
+		}
+	}
 }
 
 // takeChanges takes in what has changed in a whole zone. Whether a name matters can depend on the
