@@ -132,7 +132,12 @@ func (r *reconciler) takeRecords(z *zone) {
 	if failedAnew {
 		z.readErr = z.Err
 	}
-	r.tracker.Open(changed.Names...)
+	for _, name := range changed.Names {
+		// To plan a name of another owner would keep it unpacked for good.
+		if z.index.Concerns(name) || len(r.tracker.ClaimsOn(name)) > 0 {
+			r.tracker.Open(name)
+		}
+	}
 	if changed.All || failedAnew || wasWhole != z.Ready {
 		r.tracker.OpenZone(z.Zone, z.records())
 	}
