@@ -30,9 +30,9 @@ type Options struct {
 	Plan plan.Options
 	// Interval is the longest time between two passes, and the time between two audits.
 	Interval time.Duration
-	// AuditRequests is how many pages of record sets each account's audit may read.
+	// AuditRequests is how many requests each account spends in each interval to find drift.
 	AuditRequests int
-	// SweepRequests is how many more it may read for each interval, on average, after a sign of drift.
+	// SweepRequests is how many more pages it may read for each interval, on average, after a sign of drift.
 	SweepRequests int
 	// Events makes a change in the cluster start a pass. After a pass that sent a request, the next
 	// such pass waits for MinEventInterval.
@@ -67,7 +67,7 @@ func DefaultOptions() Options {
 		Plan:             plan.DefaultOptions(),
 		Interval:         time.Minute,
 		AuditRequests:    20,
-		SweepRequests:    30,
+		SweepRequests:    20,
 		Events:           true,
 		MinEventInterval: time.Second,
 	}

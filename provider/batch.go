@@ -21,11 +21,15 @@ func (s *sender) sendBatch(ctx context.Context, batch []*write) (refused []*writ
 		if len(batch) == 0 {
 			break
 		}
+		counted := s.noteAttempt(batch)
 		result := applyChecked(ctx, s.zone.account, s.zone.ID, batch, s.options)
 		partlyMade := result.sent && result.err != nil && !s.zone.account.capabilities.Atomic
 		for _, w := range batch {
 			w.sent = w.sent || result.sent
 			w.unsure = w.unsure || result.unsure || partlyMade
+		}
+		if result.err != nil {
+			s.noteFailure(batch, counted, result.unsure || partlyMade)
 		}
 		switch {
 		case result.err == nil:
@@ -57,7 +61,7 @@ func (s *sender) takeAssumptions(batch []*write) map[*zone][]endpoint.Name {
 		w.assumptionsRead = true
 		for _, a := range w.Assumes {
 			z := s.memory.zones[a.ZoneID]
-			if z != nil && (a.Reread || z.sweep.wholeSince.Before(s.passBegan)) {
+			if z != nil && (a.Reread || z.wholeSince.Before(s.passBegan)) {
 				names[z] = append(names[z], a.Name)
 			}
 		}
@@ -101,6 +105,7 @@ func (s *sender) commit(batch []*write) {
 	defer s.memory.mu.Unlock()
 	for _, w := range batch {
 		s.zone.commit(w.Edits)
+		s.zone.noteMade(w.Edits)
 		w.finish(endpoint.Result{Status: endpoint.Written})
 		w.unsure = false
 	}

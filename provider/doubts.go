@@ -41,7 +41,7 @@ func (m *Memory) Reread(ctx context.Context, zoneID string, names []endpoint.Nam
 	return m.readNames(ctx, z, names)
 }
 
-// readDoubted reads what is in doubt. It leaves the zone's sweep alone, which belongs to the audit.
+// readDoubted reads what is in doubt. It leaves the zone's table of pages alone, which belongs to audits and sweeps.
 func (m *Memory) readDoubted(ctx context.Context, z *zone, d doubts) error {
 	if !d.whole {
 		return m.readNames(ctx, z, slices.Collect(maps.Keys(d.names)))

@@ -12,7 +12,7 @@ import (
 )
 
 // Memory remembers the zones of one or more accounts. [Memory.Run] or [Memory.ReadAll] fills it,
-// [Memory.Send] keeps it current, and Run's audits find what others changed. It is safe for
+// [Memory.Send] keeps it current, and Run's audits and sweeps find what others changed. It is safe for
 // concurrent use.
 type Memory struct {
 	accounts []*account
@@ -31,6 +31,12 @@ type account struct {
 	listed bool          // the zones have been listed at least once
 	err    error         // from the latest listing
 	wake   chan struct{} // receives a value when there may be a zone to load
+	// suspected receives a value when there may be a page to sweep.
+	suspected chan struct{}
+	// turn holds a value during [account.inTurn].
+	turn chan struct{}
+	// zonesListed is the number of zones in the latest listing.
+	zonesListed int
 	// urgent counts the calls to [Memory.Reread] and [Memory.Send] that are under way. First listings give way to them.
 	urgent atomic.Int32
 }
@@ -39,7 +45,12 @@ type account struct {
 func NewMemory(accounts ...Provider) *Memory {
 	m := &Memory{changed: make(chan struct{}, 1), zones: map[string]*zone{}}
 	for _, p := range accounts {
-		a := &account{Provider: p, wake: make(chan struct{}, 1)}
+		a := &account{
+			Provider:  p,
+			wake:      make(chan struct{}, 1),
+			suspected: make(chan struct{}, 1),
+			turn:      make(chan struct{}, 1),
+		}
 		a.capabilities, a.paging = describe(p)
 		m.accounts = append(m.accounts, a)
 	}
@@ -86,7 +97,7 @@ func (m *Memory) Inventory() Inventory {
 		}
 	}
 	for _, z := range m.zones {
-		status := ZoneStatus{Zone: z.Zone, Ready: z.ready(), Err: z.err, Sets: z.count, Oldest: z.sweep.oldest()}
+		status := ZoneStatus{Zone: z.Zone, Ready: z.ready(), Err: z.err, Sets: z.count, Oldest: z.table.oldest()}
 		status.RecordCount = z.listedCount
 		status.PagesLeft = z.pagesLeft()
 		inv.Zones = append(inv.Zones, status)

@@ -112,19 +112,6 @@ func TestAuditRotatesWithinItsBudget(t *testing.T) {
 	})
 }
 
-func TestZoneWhoseCountMovedIsAuditedFirst(t *testing.T) {
-	rig.Run(t, func(r *rig.Rig) {
-		for i := range 9 {
-			r.AddZone(emulator.ZoneConfig{ID: fmt.Sprint("Z0", i), Name: endpoint.Name(fmt.Sprint("other", i, ".example"))})
-		}
-		memory := r.Memory()
-		run(r, memory, 2)
-		r.Put("www.example.com A 300 203.0.113.1")
-		r.Sleep(time.Minute)
-		new(mirror).check(r, memory)
-	})
-}
-
 func TestWriteSurvivesAPageThatWasReadBeforeIt(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
 		accounts, err := aws.New(aws.Options{Endpoint: emulator.Endpoint, HTTPClient: r.AWS.Client(), Credentials: r.Accounts[0].Credentials})

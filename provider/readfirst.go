@@ -29,8 +29,8 @@ func (m *Memory) auditFirstNames(ctx context.Context, a *account, budget int, be
 		if z == nil {
 			break
 		}
-		_, requests, _ := m.read(ctx, z, Query{From: Position{Name: name}, Background: true}) // the zone keeps the error
-		spent += requests
+		_, outcome, _ := m.read(ctx, z, Query{From: Position{Name: name}, Background: true}) // the zone keeps the error
+		spent += outcome.requests
 	}
 	return spent
 }

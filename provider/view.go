@@ -71,7 +71,7 @@ func (v View) ReadAt(name endpoint.Name) time.Time {
 	if at, exists := z.readAt(name); exists {
 		return at
 	}
-	return z.sweep.oldest()
+	return z.table.oldest()
 }
 
 // Capabilities returns those of the zone's back end. They must not be modified.

@@ -17,7 +17,13 @@ type zone struct {
 	account *account
 
 	content
-	sweep sweep
+	signs
+	table pageTable
+	// roundBegan is when the round that is under way began, and wholeSince when the latest complete one did.
+	roundBegan time.Time
+	wholeSince time.Time
+	// oursFoundAt is when [Schedule.Ours] was last asked about the zone.
+	oursFoundAt time.Time
 	// covered is what has been read. It is kept only until the zone is ready.
 	covered coverage
 	wanted  bool
@@ -25,10 +31,8 @@ type zone struct {
 	doubts  doubts
 	// readFirst are the names of [Memory.ReadFirst].
 	readFirst []endpoint.Name
-	// listedCount is the record count in the latest zone listing, and movedAt is when that last
-	// changed in a way that the memory cannot account for.
+	// listedCount is the record count in the latest zone listing.
 	listedCount int
-	movedAt     time.Time
 	// lastUpdates is the revision that [Memory.Updates] last led to.
 	lastUpdates Revision
 
@@ -49,6 +53,8 @@ func newZone(listed endpoint.Zone, a *account, life int) *zone {
 		Zone:          listed,
 		account:       a,
 		content:       newContent(a.paging.order(), life),
+		signs:         signs{tally: tally{base: listed.RecordCount}},
+		table:         newPageTable(),
 		listedCount:   listed.RecordCount,
 		sending:       make(chan struct{}, 1),
 		unsureAliases: map[endpoint.Name][]endpoint.Name{},
@@ -56,10 +62,7 @@ func newZone(listed endpoint.Zone, a *account, life int) *zone {
 }
 
 // ready reports whether the whole zone has been read.
-func (z *zone) ready() bool { return !z.sweep.wholeSince.IsZero() }
-
-// moved reports whether others have added or removed record sets that no read has found yet.
-func (z *zone) moved() bool { return z.count != z.listedCount && z.sweep.wholeSince.Before(z.movedAt) }
+func (z *zone) ready() bool { return !z.wholeSince.IsZero() }
 
 // pages estimates the number of pages in the zone.
 func (z *zone) pages() int {
@@ -88,42 +91,15 @@ func (z *zone) pageOf(name endpoint.Name) int {
 	return z.setsBefore(name) / z.account.paging.PageSize
 }
 
-// sweep is a zone's progress through its pages, which starts over when it ends.
-type sweep struct {
-	next endpoint.Name
-	// behind and ahead are when the pages before and after next were last read.
-	behind, ahead []time.Time
-	// wholeSince is when the latest complete sweep began.
-	wholeSince time.Time
-}
-
-// oldest returns when the page that has gone longest without a read was read.
-func (s sweep) oldest() time.Time {
-	switch {
-	case len(s.ahead) > 0:
-		return s.ahead[0]
-	case len(s.behind) > 0:
-		return s.behind[0]
-	default:
-		return time.Time{}
-	}
-}
-
-// after returns the progress after one more page, which was read at the given time and ends at next.
-func (s sweep) after(next endpoint.Name, at time.Time) sweep {
-	s.next = next
-	s.behind = append(s.behind, at)
-	if next == "" {
-		return sweep{ahead: s.behind, wholeSince: s.behind[0]}
-	}
-	if len(s.ahead) > 1 { // the last time also stands for any pages that the zone has gained
-		s.ahead = s.ahead[1:]
-	}
-	return s
+// readOutcome is what a read cost, and what followed from it.
+type readOutcome struct {
+	requests int
+	// raisedSuspicion says that it found drift, and so put the zone's pages under suspicion.
+	raisedSuspicion bool
 }
 
 // read takes in the listing that starts at the query. Every read of records goes through it.
-func (m *Memory) read(ctx context.Context, z *zone, query Query) (_ listing, requests int, _ error) {
+func (m *Memory) read(ctx context.Context, z *zone, query Query) (listing, readOutcome, error) {
 	m.mu.Lock()
 	began := z.revision
 	z.reads++
@@ -142,17 +118,25 @@ func (m *Memory) read(ctx context.Context, z *zone, query Query) (_ listing, req
 		m.noteRead(z, err)
 	}
 	if err != nil {
-		return l, requests, err
+		return l, readOutcome{requests: requests}, err
 	}
 	before := z.revision
 	newer, _ := z.changedSince(began)
+	var unchanged map[endpoint.Name]bool
+	if z.ready() {
+		unchanged = z.unchangedIn(l)
+	}
 	z.merge(l, newer)
+	drifted := z.ready() && z.foundDrift(before, unchanged)
+	if drifted {
+		z.suspect()
+	}
 	z.noteReadAt(l.names, at)
 	if z.ready() && z.revision != before {
 		wait.Signal(m.changed)
 	}
 	z.noteCovered(l.nameRange)
-	return l, requests, nil
+	return l, readOutcome{requests: requests, raisedSuspicion: drifted}, nil
 }
 
 func (m *Memory) noteRead(z *zone, err error) {
@@ -166,46 +150,6 @@ func (m *Memory) noteRead(z *zone, err error) {
 	}
 	z.failures++
 	z.failedAt = time.Now()
-}
-
-// readNextPage advances the zone's sweep. Only one goroutine at a time does that for a zone.
-func (m *Memory) readNextPage(ctx context.Context, z *zone) (requests int, finished bool, _ error) {
-	m.mu.Lock()
-	query := Query{From: Position{Name: z.sweep.next}, Background: z.ready() || !z.wanted || z.account.urgent.Load() > 0}
-	if query.From.Name == "" {
-		z.sweepNumber++
-	}
-	m.mu.Unlock()
-
-	at := time.Now()
-	l, requests, err := m.read(ctx, z, query)
-	if err != nil {
-		return requests, false, err
-	}
-
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	wasReady := z.ready()
-	z.sweep = z.sweep.after(l.next, at)
-	if l.next != "" {
-		return requests, false, nil
-	}
-	before := z.revision
-	z.forgetUnmet()
-	z.covered = coverage{}
-	if z.revision != before || !wasReady {
-		wait.Signal(m.changed)
-	}
-	return requests, true, nil
-}
-
-// finishSweep reads to the end of the zone.
-func (m *Memory) finishSweep(ctx context.Context, z *zone) error {
-	for {
-		if _, finished, err := m.readNextPage(ctx, z); finished || err != nil {
-			return err
-		}
-	}
 }
 
 // readNames reads the names afresh. Each request starts at the first name that is left and answers

@@ -40,7 +40,9 @@ func (c *config) passFlags(g *group) {
 	g.duration(&o.MinEventInterval, "min-event-sync-interval", 0,
 		"The pause after a pass that sent a request, before an event starts another.")
 	number(g, &o.AuditRequests, "audit-requests", 1, math.MaxInt32,
-		"How many pages of 300 record sets each account reads again in each interval, to find drift.")
+		"How many requests each account spends in each interval to find drift. Most read a page of 300 record sets.")
+	number(g, &o.SweepRequests, "sweep-requests", 0, math.MaxInt32,
+		"How many more pages each account may read for each interval, on average, after a sign of drift. 0 turns these sweeps off.")
 }
 
 func (c *config) sourceFlags(g *group) {

@@ -40,6 +40,8 @@ type Provider struct {
 	mu        sync.Mutex
 	tags      map[string]tagCheck
 	lastWrite map[string]time.Time
+	// zonePages is the number of requests that the latest listing of the zones took.
+	zonePages int
 }
 
 var (

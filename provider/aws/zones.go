@@ -33,6 +33,14 @@ func (p *Provider) Zones(ctx context.Context) ([]endpoint.Zone, error) {
 	return zones, nil
 }
 
+// ZoneListingRequests returns how many requests the latest call to [Provider.Zones] took for the list
+// itself, which includes the zones that the filters leave out. The memory paces its listings by that.
+func (p *Provider) ZoneListingRequests() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.zonePages
+}
+
 func (p *Provider) listZones(ctx context.Context) ([]endpoint.Zone, error) {
 	var zones []endpoint.Zone
 	input := &route53.ListHostedZonesInput{}
@@ -59,6 +67,9 @@ func (p *Provider) listZones(ctx context.Context) ([]endpoint.Zone, error) {
 			}
 		}
 		if !output.IsTruncated {
+			p.mu.Lock()
+			p.zonePages = len(seenPages)
+			p.mu.Unlock()
 			return zones, nil
 		}
 		next := sdk.ToString(output.NextMarker)
