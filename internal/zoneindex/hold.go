@@ -161,6 +161,10 @@ func (x *Index) matters(c content) bool {
 	if x.format == nil || c.name == x.zone.Name || delegates(c.sets) || len(x.aliasTargets(c.sets)) > 0 {
 		return true
 	}
+	// Whatever is at such a name may stand in the way of a marker of ours.
+	if ownership.IsOwnName(c.name) {
+		return true
+	}
 	return slices.ContainsFunc(c.markers, func(m *endpoint.Marker) bool {
 		return m.Owner == x.state.OwnerID || m.Form == endpoint.ZonekeelForm || x.format.OwnsNothing(x.zone, m, x.snapshot.Names.At)
 	})

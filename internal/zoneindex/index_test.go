@@ -112,6 +112,28 @@ func TestPagesOfAListingAddNothingToTheState(t *testing.T) {
 	wantEntries(t, index, name, "a-"+name)
 }
 
+func TestARecordInTheWayOfOurOwnFormIsSeen(t *testing.T) {
+	for _, pages := range []int{0, -1} {
+		b := newBackEnd(1, 0)
+		apex := creation(aliasSet(zone.Name, "lb.example.net", "ZLB"))
+		marker := indexOf(t, b.read(t)).Compile(apex)[0].Edits[1].New
+		b.put(endpoint.RecordSet{Name: marker.Name, Type: endpoint.CNAME, TTL: 300, Values: []string{"example.net"}})
+		b.addServices("other", 10)
+
+		b.pagesLeft = pages
+		memory := provider.NewMemory(b)
+		whole := memory.ReadAll(t.Context(), nil) == nil
+		b.pagesLeft = -1
+		index := indexOf(t, memory)
+		for unread := index.Open(zone.Name); len(unread) > 0; unread = index.Open(zone.Name) {
+			must(t, memory.Reread(t.Context(), zone.ID, unread))
+		}
+		if index.Compile(apex)[0].Err == nil {
+			t.Errorf("the marker is written beside a CNAME; the zone is whole: %t", whole)
+		}
+	}
+}
+
 func TestWithNoRegistryEveryNameIsHeld(t *testing.T) {
 	b := newBackEnd(300, 0)
 	names := b.addServices("other", 3)

@@ -41,8 +41,8 @@ func (x *Index) takeListed(earlier packed.Snapshot) {
 	var changed []endpoint.Name
 	var touched []endpoint.Name
 	for name := range x.snapshot.Names.ChangedSince(earlier) {
-		marksAnchor := ownership.IsOwnName(name) && x.noteOwnMarkers(name)
-		if marksAnchor || x.bearsOnAnchor(name) {
+		mayBear := ownership.IsOwnName(name) && x.noteOwnName(name)
+		if mayBear || x.bearsOnAnchor(name) {
 			changed = append(changed, name)
 			touched = x.take(x.contentOf(name, earlier.At(name)), x.contentOf(name, x.snapshot.Names.At(name)), touched)
 		}
@@ -58,17 +58,21 @@ func (x *Index) bearsOnAnchor(name endpoint.Name) bool {
 	return x.families[x.format.Family(name)] && slices.ContainsFunc(x.related(name), x.isAnchor)
 }
 
-// noteOwnMarkers notes which records the markers at a name are for, and reports whether one is an anchor.
-func (x *Index) noteOwnMarkers(name endpoint.Name) (marksAnchor bool) {
+// noteOwnName notes which records the markers in zonekeel's form at a name are for. It reports whether
+// one of those is an anchor, or there is none: the name then holds something that may be in a marker's way.
+func (x *Index) noteOwnName(name endpoint.Name) bool {
+	var records []endpoint.Name
 	for _, m := range x.contentOf(name, x.snapshot.Names.At(name)).markers {
-		for _, record := range appendReadings(nil, m) {
-			if !slices.Contains(x.ownMarkers[record], name) {
-				x.ownMarkers[record] = append(x.ownMarkers[record], name)
-			}
-			marksAnchor = marksAnchor || x.isAnchor(record)
+		if m.Form == endpoint.ZonekeelForm {
+			records = appendReadings(records, m)
 		}
 	}
-	return marksAnchor
+	for _, record := range records {
+		if !slices.Contains(x.ownMarkers[record], name) {
+			x.ownMarkers[record] = append(x.ownMarkers[record], name)
+		}
+	}
+	return len(records) == 0 || slices.ContainsFunc(records, x.isAnchor)
 }
 
 // unread returns the names that bear on an open name and have not been read, as far as what has been read shows.
