@@ -206,7 +206,7 @@ type labelledNamespace struct {
 }
 
 func labelledNamespaces(c *catalog) *kube.Collection {
-	a := builtIn("", "Namespace", "namespaces", &corev1.NamespaceList{})
+	a := builtIn("", "Namespace", "namespaces")
 	a.ClusterScoped = true
 	return newCollection(c, a, func(o *corev1.Namespace) kube.Item {
 		metav1.SetMetaDataLabel(&o.ObjectMeta, corev1.LabelMetadataName, o.Name)

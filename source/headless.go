@@ -80,13 +80,13 @@ func (s *slice) add(ref *corev1.ObjectReference, address string, isReady bool) {
 }
 
 func endpointSlices(c *catalog) *kube.Collection {
-	api := builtIn(discoveryv1.GroupName, "EndpointSlice", "endpointslices", &discoveryv1.EndpointSliceList{})
+	api := builtIn(discoveryv1.GroupName, "EndpointSlice", "endpointslices")
 	collection := newCollection(c, api, trimSlice)
 	collection.GroupOf = func(o metav1.Object) string {
 		return kube.Key{Namespace: o.GetNamespace(), Name: o.GetLabels()[discoveryv1.LabelServiceName]}.ID()
 	}
 	// The charts of external-dns v0.17 and older grant Endpoints but not EndpointSlices.
-	collection.Fallback = newCollection(c, builtIn("", "Endpoints", "endpoints", &corev1.EndpointsList{}), trimEndpoints)
+	collection.Fallback = newCollection(c, builtIn("", "Endpoints", "endpoints"), trimEndpoints)
 	collection.Fallback.GroupOf = func(o metav1.Object) string { return kube.KeyOf(o).ID() }
 	return collection
 }

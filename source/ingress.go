@@ -17,7 +17,7 @@ import (
 
 const ingressClassKey = "kubernetes.io/ingress.class"
 
-var ingressAPI = builtIn(networkingv1.GroupName, "Ingress", "ingresses", &networkingv1.IngressList{})
+var ingressAPI = builtIn(networkingv1.GroupName, "Ingress", "ingresses")
 
 type ingress struct {
 	claims.Header

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/zonekeel/zonekeel/source/internal/annotation"
 	"github.com/zonekeel/zonekeel/source/internal/claims"
@@ -38,8 +37,8 @@ type objectOf[T any] interface {
 }
 
 // builtIn locates version v1 of a kind that needs no CRD.
-func builtIn(group, kind, resource string, list runtime.Object) kube.API {
-	return kube.API{Group: group, Versions: []string{"v1"}, Kind: kind, Resource: resource, List: list}
+func builtIn(group, kind, resource string) kube.API {
+	return kube.API{Group: group, Versions: []string{"v1"}, Kind: kind, Resource: resource, BuiltIn: true}
 }
 
 // newCollection returns a collection of objects that claimants read.

@@ -14,7 +14,7 @@ import (
 
 const workerLabel = "node-role.kubernetes.io/node"
 
-var nodeAPI = kube.API{Versions: []string{"v1"}, Kind: "Node", Resource: "nodes", ClusterScoped: true, List: &corev1.NodeList{}}
+var nodeAPI = kube.API{Versions: []string{"v1"}, Kind: "Node", Resource: "nodes", ClusterScoped: true, BuiltIn: true}
 
 // node is published by the node source, and read by Services and Pods.
 type node struct {

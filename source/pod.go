@@ -12,7 +12,7 @@ import (
 
 const noPodIP = "the Pod has no address yet"
 
-var podAPI = builtIn("", "Pod", "pods", &corev1.PodList{})
+var podAPI = builtIn("", "Pod", "pods")
 
 type pod struct {
 	claims.Header

@@ -15,7 +15,7 @@ import (
 
 const noLoadBalancer = "the load balancer has no address yet"
 
-var serviceAPI = builtIn("", "Service", "services", &corev1.ServiceList{})
+var serviceAPI = builtIn("", "Service", "services")
 
 type service struct {
 	claims.Header

@@ -1,6 +1,7 @@
 package source_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -103,6 +104,18 @@ func TestListingIsPaged(t *testing.T) {
 	server, w := watchScripted(t, pages(1201))
 	if got := len(desired(t, w).Endpoints); got != 1201 || server.lists.Load() != 3 {
 		t.Errorf("got %d endpoints from %d pages, want 1201 from 3", got, server.lists.Load())
+	}
+}
+
+func TestPageWithAGarbledObjectIsAnOutage(t *testing.T) {
+	for _, name := range []string{"s3", "s1200"} {
+		_, w := watchScripted(t, func(r *http.Request) []byte {
+			// The name of one object claims to be longer than its metadata.
+			field := append([]byte{0x0a, byte(len(name))}, name...)
+			garbled := append([]byte{0x0a, 0xff}, name...)
+			return bytes.Replace(pages(1201)(r), field, garbled, 1)
+		})
+		expect(t, w, "outage service service/: cannot list services: an object cannot be read...")
 	}
 }
 

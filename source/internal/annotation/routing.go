@@ -123,5 +123,5 @@ func (r *routingParser) finish() (*endpoint.Routing, error) {
 		routing.Country = ""
 		routing.Subdivision = ""
 	}
-	return &routing, routing.Validate()
+	return new(routing), routing.Validate()
 }

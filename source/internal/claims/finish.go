@@ -120,6 +120,9 @@ func (b *Builder) suspend(why string) {
 
 // addUp joins each run of sorted claims that are for the same records.
 func addUp(claims []Claim) []Claim {
+	if len(claims) == 1 {
+		return claims
+	}
 	var sums []Claim
 	for _, c := range claims {
 		last := len(sums) - 1

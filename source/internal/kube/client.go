@@ -6,10 +6,8 @@ import (
 	"context"
 	"fmt"
 	"strconv"
-	"sync"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
@@ -71,21 +69,20 @@ func DefaultLimits() Limits {
 // Client lists and watches any kind.
 type Client struct {
 	rest   *rest.RESTClient
-	codecs codecs
 	limits Limits
 }
 
 // NewClient returns a client of the configured cluster. It does no I/O.
 func NewClient(config *rest.Config, limits Limits) (*Client, error) {
 	limits.Request = cmp.Or(config.Timeout, limits.Request)
-	c := &Client{codecs: newCodecs(), limits: limits}
+	c := &Client{limits: limits}
 	config = rest.CopyConfig(config)
 	// The client's own timeout would cut every watch short.
 	config.Timeout = 0
 	config.QPS = cmp.Or(config.QPS, -1)
 	config.UserAgent = cmp.Or(config.UserAgent, rest.DefaultKubernetesUserAgent())
 	config.WarningHandlerWithContext = rest.NoWarnings{}
-	config.NegotiatedSerializer = c.codecs
+	config.NegotiatedSerializer = newCodecs()
 	var err error
 	c.rest, err = rest.UnversionedRESTClientFor(config)
 	if err != nil {
@@ -124,28 +121,28 @@ func (c *Client) request(q query, accept string) *rest.Request {
 	return r.SetHeader("Accept", accept).MaxRetries(0)
 }
 
-// page returns one page of the latest state. The token is empty for the first page.
-func (c *Client) page(ctx context.Context, q query, token string, timeout time.Duration) (page, error) {
-	body := bodies.Get().(*bytes.Buffer)
-	defer bodies.Put(body)
-	if err := fetch(ctx, body, c.request(q, q.accept()), c.limits.PageSize, token, timeout); err != nil {
+// page returns one page of the latest state, which is valid until the buffer is used again. The
+// token is empty for the first page.
+func (c *Client) page(ctx context.Context, buffer *bytes.Buffer, q query, token string, timeout time.Duration) (page, error) {
+	if err := fetch(ctx, buffer, c.request(q, q.accept()), c.limits.PageSize, token, timeout); err != nil {
 		return page{}, err
 	}
-	return c.codecs.readPage(body.Bytes(), q)
+	return readPage(buffer.Bytes(), q.protobuf)
 }
 
-// metadata is like page, but returns no more of an object than what identifies its version.
-func (c *Client) metadata(ctx context.Context, q query, token string, limit int) (*metav1.PartialObjectMetadataList, error) {
-	body := bodies.Get().(*bytes.Buffer)
-	defer bodies.Put(body)
-	if err := fetch(ctx, body, c.request(q, acceptMetadata), limit, token, c.limits.Request); err != nil {
-		return nil, err
+// revision returns the cluster's latest revision, for which it lists the metadata of one object.
+func (c *Client) revision(ctx context.Context, q query) (string, error) {
+	p, err := c.metadata(ctx, new(bytes.Buffer), q, "", 1)
+	return p.ResourceVersion, err
+}
+
+// metadata is like page, but asks for no more of an object than its metadata.
+func (c *Client) metadata(ctx context.Context, buffer *bytes.Buffer, q query, token string, limit int) (page, error) {
+	if err := fetch(ctx, buffer, c.request(q, acceptMetadata), limit, token, c.limits.Request); err != nil {
+		return page{}, err
 	}
-	return readMetadata(body.Bytes())
+	return readPage(buffer.Bytes(), true)
 }
-
-// bodies has buffers for pages. Every decoder copies what it keeps.
-var bodies = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 // fetch reads one page into body. It names no resource version, so the answer is the latest state.
 func fetch(ctx context.Context, body *bytes.Buffer, r *rest.Request, limit int, token string, timeout time.Duration) error {

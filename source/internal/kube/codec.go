@@ -8,16 +8,14 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
-	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
 	"k8s.io/apimachinery/pkg/watch"
 )
 
-// message is an object or a list with a generated protobuf decoder.
+// message is an object with a generated protobuf decoder.
 type message interface{ Unmarshal([]byte) error }
 
 // payload is one whole object, in exactly one of its fields. It is still encoded if it came as JSON,
@@ -30,20 +28,19 @@ type payload struct {
 // page is one answer to a list request.
 type page struct {
 	metav1.ListMeta
-	items []payload
+	// items are still encoded, as protobuf or else as JSON. They may be parts of the buffer that the page was read into.
+	items    [][]byte
+	protobuf bool
 }
 
 // codecs are client-go's serializers, which here decode nothing but a Status. They leave any other
 // object in a [runtime.Unknown], so no scheme of kinds is needed.
-type codecs struct {
-	runtime.NegotiatedSerializer
-	protobuf *protobuf.Serializer
-}
+type codecs struct{ runtime.NegotiatedSerializer }
 
 func newCodecs() codecs {
 	scheme := runtime.NewScheme()
 	scheme.AddUnversionedTypes(schema.GroupVersion{Version: "v1"}, &metav1.Status{})
-	return codecs{serializer.NewCodecFactory(scheme).WithoutConversion(), protobuf.NewSerializer(scheme, scheme)}
+	return codecs{serializer.NewCodecFactory(scheme).WithoutConversion()}
 }
 
 // DecoderToVersion implements [runtime.NegotiatedSerializer].
@@ -65,22 +62,25 @@ func (d statusDecoder) Decode(
 
 func isJSON(data []byte) bool { return bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) }
 
-func (c codecs) readPage(body []byte, q query) (page, error) {
-	if !q.protobuf || isJSON(body) {
+// readPage cuts the answer to a list request into its items. It takes protobuf only if that was asked for.
+func readPage(body []byte, protobuf bool) (page, error) {
+	if !protobuf || isJSON(body) {
 		return readJSONPage(body)
 	}
-	list := q.Collection.List.DeepCopyObject()
-	kind, err := c.readProtobuf(body, list.(message))
-	header := list.(metav1.ListInterface)
-	p := page{ListMeta: metav1.ListMeta{ResourceVersion: header.GetResourceVersion(), Continue: header.GetContinue()}}
-	if err == nil {
-		// Each item is copied, so that a pointer into one does not keep the whole page alive.
-		err = meta.EachListItemWithAlloc(list, func(o runtime.Object) error {
-			p.items = append(p.items, payload{object: o.(Object)})
-			return nil
-		})
-	}
+	p, kind, err := splitProtobuf(body)
 	return p, checkList(kind, p.ListMeta, err)
+}
+
+// readObject decodes an object if it is protobuf.
+func readObject(item []byte, protobuf bool, c *Collection) (payload, error) {
+	if !protobuf {
+		return payload{json: item}, nil
+	}
+	o := c.New()
+	if err := o.(message).Unmarshal(item); err != nil {
+		return payload{}, fmt.Errorf("an object cannot be read: %w", err)
+	}
+	return payload{object: o}, nil
 }
 
 // jsonList is a list whose items are still encoded.
@@ -95,19 +95,9 @@ func readJSONPage(body []byte) (page, error) {
 	err := json.Unmarshal(body, &list)
 	p := page{ListMeta: list.Metadata}
 	for _, data := range list.Items {
-		p.items = append(p.items, payload{json: data})
+		p.items = append(p.items, data)
 	}
 	return p, checkList(list.Kind, p.ListMeta, err)
-}
-
-// readProtobuf fills a message, and returns the kind that the body states.
-func (c codecs) readProtobuf(body []byte, into message) (string, error) {
-	var envelope runtime.Unknown
-	_, _, err := c.protobuf.Decode(body, nil, &envelope)
-	if err != nil {
-		return "", err
-	}
-	return envelope.Kind, into.Unmarshal(envelope.Raw)
 }
 
 // checkList refuses an answer that is not a list, so that a proxy's error page does not pass for an empty one.
@@ -130,14 +120,7 @@ func readEvent(event watch.Event, q query) (payload, error) {
 	if !ok || event.Type == watch.Error {
 		return payload{}, apierrors.FromObject(event.Object)
 	}
-	if !q.protobuf || unknown.ContentType == runtime.ContentTypeJSON {
-		return payload{json: unknown.Raw}, nil
-	}
-	o := q.Collection.New()
-	if err := o.(message).Unmarshal(unknown.Raw); err != nil {
-		return payload{}, fmt.Errorf("an event cannot be read: %w", err)
-	}
-	return payload{object: o}, nil
+	return readObject(unknown.Raw, q.protobuf && unknown.ContentType != runtime.ContentTypeJSON, q.Collection)
 }
 
 // resourceVersion returns the object's resource version, or "" if it has none.

@@ -7,7 +7,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
 )
@@ -19,8 +18,8 @@ type API struct {
 	Versions       []string
 	Kind, Resource string
 	ClusterScoped  bool
-	// List is an empty list of a built-in kind, which travels as protobuf. It is nil for a kind that needs a CRD.
-	List runtime.Object
+	// BuiltIn says that the kind needs no CRD. Such a kind travels as protobuf.
+	BuiltIn bool
 }
 
 // Collection is the objects of one kind, trimmed for one purpose.

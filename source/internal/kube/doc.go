@@ -4,8 +4,8 @@
 // collection in one namespace or in all. It is filled from manifests, from a cluster, or from both.
 //
 // A [Follower] fills a store from a cluster. It runs client-go's Reflector over a ListWatch that
-// trims each page and each event before the Reflector sees it, so no more than one page of whole
-// objects is in memory. It needs no scheme or clientset. The ListWatch departs from the Reflector's
+// trims each page and each event before the Reflector sees it, so only one whole object is
+// decoded at a time. It needs no scheme or clientset. The ListWatch departs from the Reflector's
 // defaults in these ways:
 //
 //   - Every list asks for the latest state, in pages. The Reflector asks for resource version 0,

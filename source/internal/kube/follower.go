@@ -38,7 +38,7 @@ func (f *failure) explain(scope Scope) error {
 	switch {
 	case f.verb == verbConfirm:
 		return fmt.Errorf("cannot show that the view of %s is current: %w", scope, f.err)
-	case apierrors.IsNotFound(f.err) && c.List == nil:
+	case apierrors.IsNotFound(f.err) && !c.BuiltIn:
 		return fmt.Errorf("cannot %s %s: the CRD is not installed, or serves none of the versions %v", f.verb, c, c.Versions)
 	case apierrors.IsForbidden(f.err):
 		return fmt.Errorf("cannot %s %s, which RBAC must allow: %w", f.verb, scope, f.err)
@@ -166,7 +166,7 @@ func (f *Follower) fail(failure *failure, inARow int) {
 // The caller holds the lock.
 func (f *Follower) crdMissing() bool {
 	listFailed := f.failure != nil && f.failure.verb == verbList
-	return listFailed && f.scope.Collection.List == nil && apierrors.IsNotFound(f.failure.err)
+	return listFailed && !f.scope.Collection.BuiltIn && apierrors.IsNotFound(f.failure.err)
 }
 
 // proven records that the store was current at the given time. The caller holds the lock.

@@ -11,11 +11,8 @@ import (
 // stamp is the hash of an object's name and the hash of one of its versions.
 type stamp struct{ object, version uint64 }
 
-func stampOf(seed maphash.Seed, o metav1.Object) stamp {
-	return stamp{
-		object:  maphash.Comparable(seed, [2]string{o.GetNamespace(), o.GetName()}),
-		version: maphash.Comparable(seed, [4]string{o.GetNamespace(), o.GetName(), string(o.GetUID()), o.GetResourceVersion()}),
-	}
+func stampOf(seed maphash.Seed, v objectVersion) stamp {
+	return stamp{object: maphash.Comparable(seed, Key{v.Namespace, v.Name}), version: maphash.Comparable(seed, v)}
 }
 
 // ledger records which version of each object the store has seen, including the objects that it did not keep.

@@ -1,13 +1,11 @@
 package kube
 
 import (
-	"bytes"
 	"encoding/json"
-	"errors"
+	"fmt"
 
 	"google.golang.org/protobuf/encoding/protowire"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 )
 
 // An audit needs four fields of each object's metadata. The generated decoder would also build its
@@ -16,73 +14,58 @@ import (
 
 // The numbers of the fields that are read, as apimachinery's generated.proto files give them.
 const (
-	envelopeType, envelopeRaw = 1, 2
-	typeKind                  = 2
-	listHeader, listItems     = 1, 2
-	itemMetadata              = 1
-	metaName, metaNamespace   = 1, 3
-	metaUID, metaVersion      = 5, 6
+	itemMetadata            = 1
+	metaName, metaNamespace = 1, 3
+	metaUID, metaVersion    = 5, 6
 )
 
-// readMetadata reads a list of objects, or of their metadata.
-func readMetadata(body []byte) (*metav1.PartialObjectMetadataList, error) {
-	list := &metav1.PartialObjectMetadataList{}
-	var err error
-	if isJSON(body) {
-		err = json.Unmarshal(body, list)
-	} else {
-		err = readProtobufMetadata(body, list)
-	}
-	return list, checkList(list.Kind, list.ListMeta, err)
+// objectVersion identifies one version of an object.
+type objectVersion struct {
+	Namespace       string `json:"namespace"`
+	Name            string `json:"name"`
+	UID             string `json:"uid"`
+	ResourceVersion string `json:"resourceVersion"`
 }
 
-func readProtobufMetadata(body []byte, list *metav1.PartialObjectMetadataList) error {
-	envelope, isProtobuf := bytes.CutPrefix(body, []byte("k8s\x00"))
-	if !isProtobuf {
-		return errors.New("it is neither JSON nor protobuf")
+func versionOf(o metav1.Object) objectVersion {
+	return objectVersion{o.GetNamespace(), o.GetName(), string(o.GetUID()), o.GetResourceVersion()}
+}
+
+// version reads the version of one item, which may be a whole object or its metadata.
+func (p page) version(item []byte) (objectVersion, error) {
+	read := readJSONVersion
+	if p.protobuf {
+		read = readProtobufVersion
 	}
+	version, err := read(item)
+	if err != nil {
+		return objectVersion{}, fmt.Errorf("an object's metadata cannot be read: %w", err)
+	}
+	return version, nil
+}
+
+func readJSONVersion(item []byte) (objectVersion, error) {
+	var object struct {
+		Metadata objectVersion `json:"metadata"`
+	}
+	err := json.Unmarshal(item, &object)
+	return object.Metadata, err
+}
+
+func readProtobufVersion(item []byte) (objectVersion, error) {
 	var r fieldReader
-	list.Kind = string(r.field(r.field(envelope, envelopeType), typeKind))
-	raw := r.field(envelope, envelopeRaw)
-	var items [][]byte
-	r.each(raw, listItems, func(item []byte) { items = append(items, item) })
-	list.Items = make([]metav1.PartialObjectMetadata, len(items))
-	for i, item := range items {
-		metadata := r.field(item, itemMetadata)
-		list.Items[i].ObjectMeta = metav1.ObjectMeta{
-			Name:            string(r.field(metadata, metaName)),
-			Namespace:       string(r.field(metadata, metaNamespace)),
-			UID:             types.UID(r.field(metadata, metaUID)),
-			ResourceVersion: string(r.field(metadata, metaVersion)),
+	var version objectVersion
+	r.each(r.field(item, itemMetadata), func(number protowire.Number, content []byte) {
+		switch number {
+		case metaNamespace:
+			version.Namespace = string(content)
+		case metaName:
+			version.Name = string(content)
+		case metaUID:
+			version.UID = string(content)
+		case metaVersion:
+			version.ResourceVersion = string(content)
 		}
-	}
-	header := r.field(raw, listHeader)
-	return errors.Join(r.err, list.ListMeta.Unmarshal(header))
-}
-
-// fieldReader finds the strings and messages in protobuf messages, and remembers if one was malformed.
-type fieldReader struct{ err error }
-
-// field returns the content of a field, or nil.
-func (r *fieldReader) field(message []byte, number protowire.Number) []byte {
-	var found []byte
-	r.each(message, number, func(content []byte) { found = content })
-	return found
-}
-
-// each visits the content of every field with that number.
-func (r *fieldReader) each(message []byte, number protowire.Number, visit func([]byte)) {
-	for len(message) > 0 {
-		found, kind, length := protowire.ConsumeField(message)
-		if length < 0 {
-			r.err = protowire.ParseError(length)
-			return
-		}
-		if found == number && kind == protowire.BytesType {
-			_, _, tagLength := protowire.ConsumeTag(message)
-			content, _ := protowire.ConsumeBytes(message[tagLength:])
-			visit(content)
-		}
-		message = message[length:]
-	}
+	})
+	return version, r.err
 }

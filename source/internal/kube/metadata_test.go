@@ -2,6 +2,7 @@ package kube
 
 import (
 	"bytes"
+	"encoding/json"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -9,8 +10,25 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
 )
 
-func TestReadMetadataAgreesWithTheGeneratedEncoder(t *testing.T) {
-	want := &metav1.PartialObjectMetadataList{
+// readVersions returns the header of a page of metadata, and the versions in it.
+func readVersions(body []byte) (metav1.ListMeta, []objectVersion, error) {
+	p, err := readPage(body, true)
+	if err != nil {
+		return metav1.ListMeta{}, nil, err
+	}
+	var versions []objectVersion
+	for _, item := range p.items {
+		version, err := p.version(item)
+		if err != nil {
+			return metav1.ListMeta{}, nil, err
+		}
+		versions = append(versions, version)
+	}
+	return p.ListMeta, versions, nil
+}
+
+func TestVersionsAgreeWithTheEncoders(t *testing.T) {
+	sent := &metav1.PartialObjectMetadataList{
 		TypeMeta: metav1.TypeMeta{Kind: "PartialObjectMetadataList"},
 		ListMeta: metav1.ListMeta{ResourceVersion: "9", Continue: "more"},
 		Items: []metav1.PartialObjectMetadata{
@@ -18,23 +36,29 @@ func TestReadMetadataAgreesWithTheGeneratedEncoder(t *testing.T) {
 			{ObjectMeta: metav1.ObjectMeta{Name: "node", UID: "u2", ResourceVersion: "8"}},
 		},
 	}
-	sent := want.DeepCopy()
 	sent.Items[0].Generation = 3
 	sent.Items[0].Annotations = map[string]string{"key": "value"}
-	var body bytes.Buffer
-	if err := protobuf.NewSerializer(nil, nil).Encode(sent, &body); err != nil {
+	want := []objectVersion{versionOf(&sent.Items[0]), versionOf(&sent.Items[1])}
+	var asProtobuf bytes.Buffer
+	if err := protobuf.NewSerializer(nil, nil).Encode(sent, &asProtobuf); err != nil {
 		t.Fatal(err)
 	}
-	got, err := readMetadata(body.Bytes())
-	if diff := cmp.Diff(want, got); diff != "" || err != nil {
-		t.Errorf("error %v (-want +got):\n%s", err, diff)
+	asJSON, err := json.Marshal(sent)
+	if err != nil {
+		t.Fatal(err)
 	}
+	for _, body := range [][]byte{asProtobuf.Bytes(), asJSON} {
+		header, got, err := readVersions(body)
+		if diff := cmp.Diff(sent.ListMeta, header) + cmp.Diff(want, got); diff != "" || err != nil {
+			t.Errorf("error %v (-want +got):\n%s", err, diff)
+		}
 
-	// A page that breaks off must never pass for one with fewer objects.
-	for length := range body.Len() {
-		got, err := readMetadata(body.Bytes()[:length])
-		if err == nil && !cmp.Equal(want, got) {
-			t.Errorf("the first %d bytes read as %v", length, got)
+		// A page that breaks off must never pass for one with fewer objects.
+		for length := range len(body) {
+			header, got, err := readVersions(body[:length])
+			if err == nil && (header != sent.ListMeta || !cmp.Equal(want, got)) {
+				t.Errorf("the first %d bytes read as %v", length, got)
+			}
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"time"
@@ -141,7 +142,7 @@ func (p *prover) awaitTurn(ctx context.Context) *session {
 func (p *prover) attempt(ctx context.Context, s *session) error {
 	if s.usesFallback() {
 		preferred := p.scope.Collection
-		if _, err := p.client.metadata(ctx, p.query(preferred, preferred.Versions[0]), "", 1); err == nil {
+		if _, err := p.client.revision(ctx, p.query(preferred, preferred.Versions[0])); err == nil {
 			return errAllowed
 		}
 	}
@@ -188,11 +189,10 @@ func (p *prover) catchUp(ctx context.Context, s *session, mayAuditAt time.Time) 
 	// With a selector, the server might read many objects to find one.
 	everything := s.query
 	everything.selector = nil
-	head, err := p.client.metadata(ctx, everything, "", 1)
+	revision, err := p.client.revision(ctx, everything)
 	if err != nil {
 		return false, err
 	}
-	revision := head.ResourceVersion
 	if precedes(revision, from) {
 		return false, errRestored
 	}
@@ -268,14 +268,19 @@ func (p *prover) audit(ctx context.Context, s *session) error {
 // listVersions returns the sum that a current ledger has, and the revision at which it has it.
 func (p *prover) listVersions(ctx context.Context, q query) (uint64, string, error) {
 	var sum uint64
+	var buffer bytes.Buffer
 	token := ""
 	for {
-		list, err := p.client.metadata(ctx, q, token, p.limits.PageSize)
+		list, err := p.client.metadata(ctx, &buffer, q, token, p.limits.PageSize)
 		if err != nil {
 			return 0, "", err
 		}
-		for i := range list.Items {
-			sum += stampOf(p.seed, &list.Items[i]).version
+		for _, item := range list.items {
+			version, err := list.version(item)
+			if err != nil {
+				return 0, "", err
+			}
+			sum += stampOf(p.seed, version).version
 		}
 		if list.Continue == "" {
 			return sum, list.ResourceVersion, nil

@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -81,57 +79,7 @@ func (s *session) run(ctx context.Context) ending {
 // IsWatchListSemanticsUnSupported tells the Reflector not to stream its lists.
 func (*session) IsWatchListSemanticsUnSupported() bool { return true }
 
-// list reads and trims one page. Of the Reflector's options it takes only the continue token. The
-// items wait in the session for Replace, because the Reflector would copy them three times.
-func (s *session) list(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-	var p page
-	var err error
-	if options.Continue == "" {
-		p, err = s.firstPage(ctx)
-	} else {
-		p, err = s.f.client.page(ctx, s.query, options.Continue, s.timeout)
-	}
-	if err != nil {
-		s.stop(&failure{verb: verbList, err: err})
-		// The Reflector must not see an expiry, or it asks for the whole list in one piece.
-		return nil, context.Canceled
-	}
-	s.pages.Add(1)
-	items := make([]keyed, len(p.items))
-	for i := range p.items {
-		t := s.trim(p.items[i])
-		items[i] = t.keyed
-		s.listedVersions.put(t.stamp)
-		p.items[i] = payload{} // The whole object is garbage from here on.
-	}
-	s.listed = append(s.listed, items)
-	return &internalversion.List{ListMeta: p.ListMeta}, nil
-}
-
-// firstPage reads the collection or, if that is forbidden, its fallback.
-func (s *session) firstPage(ctx context.Context) (page, error) {
-	collection := s.f.scope.Collection
-	p, err := s.firstServed(ctx, collection)
-	if apierrors.IsForbidden(err) && collection.Fallback != nil {
-		if other, err := s.firstServed(ctx, collection.Fallback); err == nil {
-			return other, nil
-		}
-	}
-	return p, err
-}
-
 func (s *session) usesFallback() bool { return s.query.Collection != s.f.scope.Collection }
-
-// firstServed finds the version that the cluster serves by trying each, which is quicker than the discovery API.
-func (s *session) firstServed(ctx context.Context, c *Collection) (page, error) {
-	for i := 0; ; i++ {
-		s.query = s.f.query(c, c.Versions[i])
-		p, err := s.f.client.page(ctx, s.query, "", s.timeout)
-		if !apierrors.IsNotFound(err) || i == len(c.Versions)-1 {
-			return p, err
-		}
-	}
-}
 
 // query returns the way to ask for one version of the Follower's collection or of its fallback.
 func (f *Follower) query(c *Collection, version string) query {
@@ -139,7 +87,7 @@ func (f *Follower) query(c *Collection, version string) query {
 	// A manifest is merged as JSON, and may add the very label that its live object lacks.
 	if len(f.filler.overlay.manifests) == 0 {
 		q.selector = c.Selector
-		q.protobuf = c.List != nil
+		q.protobuf = c.BuiltIn
 	}
 	return q
 }
@@ -159,7 +107,7 @@ func (s *session) trim(p payload) *watched {
 	if overlay.manifests[key] != nil && !s.usesFallback() {
 		trimmed = overlay.over(key, p.json)
 	}
-	return &watched{keyed{key, trimmed, revisionOf(o)}, stampOf(s.f.seed, o), o.GetResourceVersion()}
+	return &watched{keyed{key, trimmed, revisionOf(o)}, stampOf(s.f.seed, versionOf(o)), o.GetResourceVersion()}
 }
 
 func (*watched) GetObjectKind() schema.ObjectKind { return schema.EmptyObjectKind }

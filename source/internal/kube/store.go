@@ -155,7 +155,11 @@ type keyed struct {
 
 // replace makes the store hold the objects in the pages of a list, and the manifests that are not among them.
 func (f *filler) replace(pages [][]keyed) {
-	items := map[Key]keyed{}
+	size := len(f.overlay.manifests)
+	for _, page := range pages {
+		size += len(page)
+	}
+	items := make(map[Key]keyed, size)
 	for key := range f.overlay.manifests {
 		items[key] = keyed{key: key, trimmed: f.overlay.over(key, nil)}
 	}
