@@ -28,6 +28,7 @@ type link struct {
 func newLink(t *testing.T, c *kubetest.Cluster) *link {
 	limits := kube.DefaultLimits()
 	limits.PageSize = 2
+	limits.MaxPageSize = 2
 	limits.MinBackoff = 20 * time.Millisecond
 	limits.CheapBackoff = 200 * time.Millisecond
 	limits.MaxBackoff = 500 * time.Millisecond

@@ -101,9 +101,10 @@ func send(stream io.Writer, kind string, object any) {
 }
 
 func TestListingIsPaged(t *testing.T) {
-	server, w := watchScripted(t, pages(1201))
-	if got := len(desired(t, w).Endpoints); got != 1201 || server.lists.Load() != 3 {
-		t.Errorf("got %d endpoints from %d pages, want 1201 from 3", got, server.lists.Load())
+	// The pages have 500, 2000, 2000 and 1 Services.
+	server, w := watchScripted(t, pages(4501))
+	if got := len(desired(t, w).Endpoints); got != 4501 || server.lists.Load() != 4 {
+		t.Errorf("got %d endpoints from %d pages, want 4501 from 4", got, server.lists.Load())
 	}
 }
 

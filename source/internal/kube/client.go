@@ -23,8 +23,11 @@ const (
 
 // Limits are the sizes and times by which a [Follower] works. Only tests change them.
 type Limits struct {
-	// PageSize is the most objects in one answer.
+	// PageSize is the most objects in the first page of a list.
 	PageSize int
+	// Later pages may have up to MaxPageSize objects, if they are likely to fit in PageBytes. Each
+	// page costs the server a walk over all the keys that are left, so it pays to ask for fewer.
+	MaxPageSize, PageBytes int
 	// Request bounds one request, unless the client's configuration has a timeout.
 	Request time.Duration
 	// StreamLife is how long a watch stays open at least.
@@ -50,6 +53,8 @@ type Limits struct {
 func DefaultLimits() Limits {
 	return Limits{
 		PageSize:      500,
+		MaxPageSize:   2000,
+		PageBytes:     1500 << 10,
 		Request:       30 * time.Second,
 		StreamLife:    4 * time.Minute,
 		MinBackoff:    100 * time.Millisecond,
@@ -121,36 +126,35 @@ func (c *Client) request(q query, accept string) *rest.Request {
 	return r.SetHeader("Accept", accept).MaxRetries(0)
 }
 
-// page returns one page of the latest state, which is valid until the buffer is used again. The
-// token is empty for the first page.
-func (c *Client) page(ctx context.Context, buffer *bytes.Buffer, q query, token string, timeout time.Duration) (page, error) {
-	if err := fetch(ctx, buffer, c.request(q, q.accept()), c.limits.PageSize, token, timeout); err != nil {
+// page returns one page of the latest state, which is valid until the buffer is used again.
+func (c *Client) page(ctx context.Context, buffer *bytes.Buffer, q query, at cursor, timeout time.Duration) (page, error) {
+	if err := fetch(ctx, buffer, c.request(q, q.accept()), at, timeout); err != nil {
 		return page{}, err
 	}
 	return readPage(buffer.Bytes(), q.protobuf)
 }
 
-// revision returns the cluster's latest revision, for which it lists the metadata of one object.
-func (c *Client) revision(ctx context.Context, q query) (string, error) {
-	p, err := c.metadata(ctx, new(bytes.Buffer), q, "", 1)
-	return p.ResourceVersion, err
-}
-
 // metadata is like page, but asks for no more of an object than its metadata.
-func (c *Client) metadata(ctx context.Context, buffer *bytes.Buffer, q query, token string, limit int) (page, error) {
-	if err := fetch(ctx, buffer, c.request(q, acceptMetadata), limit, token, c.limits.Request); err != nil {
+func (c *Client) metadata(ctx context.Context, buffer *bytes.Buffer, q query, at cursor) (page, error) {
+	if err := fetch(ctx, buffer, c.request(q, acceptMetadata), at, c.limits.Request); err != nil {
 		return page{}, err
 	}
 	return readPage(buffer.Bytes(), true)
 }
 
+// revision returns the cluster's latest revision, for which it lists the metadata of one object.
+func (c *Client) revision(ctx context.Context, q query) (string, error) {
+	p, err := c.metadata(ctx, new(bytes.Buffer), q, cursor{limit: 1})
+	return p.ResourceVersion, err
+}
+
 // fetch reads one page into body. It names no resource version, so the answer is the latest state.
-func fetch(ctx context.Context, body *bytes.Buffer, r *rest.Request, limit int, token string, timeout time.Duration) error {
+func fetch(ctx context.Context, body *bytes.Buffer, r *rest.Request, at cursor, timeout time.Duration) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	r.Param("limit", strconv.Itoa(limit))
-	if token != "" {
-		r.Param("continue", token).Throttle(nil)
+	r.Param("limit", strconv.Itoa(at.limit))
+	if at.token != "" {
+		r.Param("continue", at.token).Throttle(nil)
 	}
 	stream, err := r.Stream(ctx)
 	if expired(err) {

@@ -32,14 +32,14 @@ func (s *session) readPages(ctx context.Context) (string, error) {
 
 	latest, err := s.firstPage(ctx, buffer)
 	for err == nil {
-		s.pages.Add(1)
 		p := latest
+		s.pages.Add(int64(s.f.limits.pagesFor(len(p.items))))
 		trimming.Go(func() error { return s.trimPage(p) })
 		if p.Continue == "" {
 			return p.ResourceVersion, trimming.Wait()
 		}
 		buffer, spare = spare, buffer
-		latest, err = s.f.client.page(ctx, buffer, s.query, p.Continue, s.timeout)
+		latest, err = s.f.client.page(ctx, buffer, s.query, s.f.limits.pageAfter(p), s.timeout)
 	}
 	// The list has failed already, whatever comes of the trimming.
 	_ = trimming.Wait()
@@ -77,7 +77,7 @@ func (s *session) firstPage(ctx context.Context, buffer *bytes.Buffer) (page, er
 func (s *session) firstServed(ctx context.Context, buffer *bytes.Buffer, c *Collection) (page, error) {
 	for i := 0; ; i++ {
 		s.query = s.f.query(c, c.Versions[i])
-		p, err := s.f.client.page(ctx, buffer, s.query, "", s.timeout)
+		p, err := s.f.client.page(ctx, buffer, s.query, s.f.limits.firstPage(), s.timeout)
 		if !apierrors.IsNotFound(err) || i == len(c.Versions)-1 {
 			return p, err
 		}

@@ -147,7 +147,7 @@ func (p *prover) attempt(ctx context.Context, s *session) error {
 		}
 	}
 	p.mu.Lock()
-	pages := 1 + (len(p.ledger.versions)-1)/p.limits.PageSize
+	pages := p.limits.pagesFor(len(p.ledger.versions))
 	trusted := p.audited.breaks == p.breaks && time.Since(p.audited.at) < p.limits.AuditInterval
 	p.mu.Unlock()
 
@@ -269,9 +269,9 @@ func (p *prover) audit(ctx context.Context, s *session) error {
 func (p *prover) listVersions(ctx context.Context, q query) (uint64, string, error) {
 	var sum uint64
 	var buffer bytes.Buffer
-	token := ""
+	at := p.limits.firstPage()
 	for {
-		list, err := p.client.metadata(ctx, &buffer, q, token, p.limits.PageSize)
+		list, err := p.client.metadata(ctx, &buffer, q, at)
 		if err != nil {
 			return 0, "", err
 		}
@@ -285,6 +285,6 @@ func (p *prover) listVersions(ctx context.Context, q query) (uint64, string, err
 		if list.Continue == "" {
 			return sum, list.ResourceVersion, nil
 		}
-		token = list.Continue
+		at = p.limits.pageAfter(list)
 	}
 }
