@@ -64,16 +64,27 @@ func (s *saver) leaveMemory(ctx context.Context, reread bool) bool {
 // the API server's audit log, so a write is no reason to. A person's order is one, and so is a delete
 // while the denial may be a passing one, because the store may have a hold on it.
 func (s *saver) shouldAsk(reread bool) bool {
-	_, orders := s.freezer.current()
+	now := s.occasions()
 	mayPass := time.Since(s.deniedAt) <= longestPassingDenial
-	return reread || orders != s.askedAfter || mayPass && s.journal.hasUnstoredDelete()
+	return reread || now.orders != s.askedAfter.orders || mayPass && now.deletes != s.askedAfter.deletes
+}
+
+// occasions changes with each order to freeze or resume, and with each announcement of deletes.
+type occasions struct {
+	orders  int
+	deletes ticket
+}
+
+func (s *saver) occasions() occasions {
+	_, orders := s.freezer.current()
+	return occasions{orders: orders, deletes: s.journal.latestAnnouncement()}
 }
 
 // isGranted reports whether the store has a state that can be read, or lets one be begun.
 func (s *saver) isGranted(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	_, s.askedAfter = s.freezer.current()
+	s.askedAfter = s.occasions()
 	inUse, err := state.InUse(ctx, s.opts.State)
 	if err != nil || inUse || s.opts.DryRun {
 		return inUse

@@ -35,6 +35,8 @@ type journal struct {
 	open map[string]map[endpoint.Name][]*openWrite
 	// followers each get the entries that are added.
 	followers []*[]state.Entry
+	// announcement is the ticket of the deletes that were announced last.
+	announcement ticket
 	// began is when the journal in the store was started, as far as is known.
 	began time.Time
 	store state.Store
@@ -57,9 +59,11 @@ func (j *journal) unstoredEntries() []state.Entry {
 	return slices.Clip(j.unstored)
 }
 
-// hasUnstoredDelete reports whether a delete waits for its entry to be stored.
-func (j *journal) hasUnstoredDelete() bool {
-	return slices.ContainsFunc(j.unstoredEntries(), func(e state.Entry) bool { return e.Status == state.Unconfirmed })
+// latestAnnouncement returns the ticket of the deletes that were announced last, or zero.
+func (j *journal) latestAnnouncement() ticket {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.announcement
 }
 
 // putBack has the entries of a store that is given up stored again, ahead of the others.
@@ -198,6 +202,7 @@ func (j *journal) announce(deletes []*endpoint.Write, describe func(*endpoint.Wr
 		announced = append(announced, w)
 	}
 	t := note()
+	j.announcement = t
 	for _, w := range announced {
 		w.announced = true
 		w.ticket = t

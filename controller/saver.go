@@ -30,8 +30,8 @@ type saver struct {
 	// deniedAt is when the store was first done without. pinsAreStale says that the pins which it has next are from long before.
 	deniedAt     time.Time
 	pinsAreStale bool
-	// askedAfter counts the orders to freeze or resume that had been given when a denied store was last asked for.
-	askedAfter int
+	// askedAfter is what there had been when a denied store was last asked for.
+	askedAfter occasions
 	// writer tells this process's writes from those of others.
 	writer string
 	// orders counts the orders to freeze or resume that have been stored.
