@@ -98,8 +98,8 @@ type ZoneChange struct {
 	At   time.Time
 }
 
-// Controller keeps the zones equal to what the source asks for. One of [Controller.Run] and
-// [Controller.Once] is called, once; the other methods are safe to call at any time.
+// Controller keeps the zones equal to what the source asks for. One of [Controller.Run], [Controller.Once]
+// and [Controller.Preview] is called, once; the other methods are safe to call at any time.
 type Controller struct {
 	*reconciler
 	leading, stoodBy atomic.Bool

@@ -1,7 +1,6 @@
 package controller
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -9,7 +8,6 @@ import (
 	"time"
 
 	"github.com/zonekeel/zonekeel/internal/wait"
-	"github.com/zonekeel/zonekeel/plan"
 	"github.com/zonekeel/zonekeel/provider"
 )
 
@@ -133,57 +131,4 @@ func (c *Controller) Standby(ctx context.Context) {
 			_ = wait.Sleep(ctx, c.opts.MinEventInterval)
 		}
 	}
-}
-
-// Once reads every zone and makes passes until nothing is left to write. Since it cannot wait,
-// it deletes with no delay and keeps the records of every object that has no address. It returns
-// an error if a source, the store, a listing, a write or the proof for a delete failed.
-//
-// Nobody can release a delete in the meantime, so with the deletion guard off it releases all that are held.
-func (c *Controller) Once(ctx context.Context) error {
-	c.once = true
-	c.prover.tries = proofTriesOnce
-	c.opts.Plan.DeleteDelay = 0
-	c.opts.Plan.PendingGrace = plan.Forever
-	c.leading.Store(true)
-	defer c.leading.Store(false)
-
-	stopKeeping := c.keeper.start(ctx)
-	err := c.passUntilSettled(ctx)
-	return cmp.Or(err, stopKeeping())
-}
-
-func (c *Controller) passUntilSettled(ctx context.Context) error {
-	began := time.Now()
-	var listing sync.WaitGroup
-	listing.Go(func() { _ = c.memory.ReadAll(ctx, c.opts.Progress) }) // The pass finds the errors in the inventory.
-	listing.Go(func() { c.keeper.awaitLoad(ctx) })
-	read := c.reader.read(ctx)
-	listing.Wait()
-	c.keeper.catchUp(ctx)
-	if unguarded := c.opts.Plan.MaxDeletePercent >= 100 && c.opts.Plan.MaxDeletes == nil; unguarded {
-		for id := range c.safety.all() {
-			c.safety.edit(id, func(h plan.History) plan.History { return h.Release(h.Held()) })
-		}
-	}
-	if read && c.opts.DryRun && c.prover.source != nil {
-		// No write will ask for a proof, and the plan has to show the deletes that would be held.
-		c.prover.prove(ctx, began.Add(-proofLife))
-	}
-	for read && ctx.Err() == nil {
-		c.schedule.change(func(t *timetable) { t.followUp = time.Time{} })
-		c.pass(ctx, began, false)
-		c.workers.Wait()
-		again := c.schedule.current().followUp
-		published := c.published.Load()
-		if again.IsZero() || published.neverSettles() {
-			return published.resultOfOnce(c.failures(published))
-		}
-		// The next round may find other records unwanted, and those need a later proof.
-		c.prover.change(func(p *proof) { p.ended = time.Time{} })
-		_ = wait.Sleep(ctx, time.Until(again))
-		began = time.Now()
-		read = c.reader.read(ctx)
-	}
-	return context.Cause(ctx)
 }

@@ -79,8 +79,7 @@ func (r *reconciler) takeZones(inventory provider.Inventory) {
 	for _, status := range inventory.Zones {
 		listed[status.ID] = true
 		if r.zones[status.ID] == nil {
-			r.zones[status.ID] = newZone(r.registry.NewIndex(status.Zone))
-			r.report.backEnd(r.memory.View(status.ID).Capabilities())
+			r.addZone(status.Zone)
 		}
 		z := r.zones[status.ID]
 		z.ZoneStatus = status
@@ -108,6 +107,16 @@ func (r *reconciler) takeZones(inventory provider.Inventory) {
 			r.journal.forget(id)
 		}
 	}
+}
+
+func (r *reconciler) addZone(listed endpoint.Zone) {
+	z := newZone(r.registry.NewIndex(listed))
+	if r.previewed != "" && r.previewed.In(listed.Name) {
+		z.early = newEarlyReads(nil, 0)
+		z.early.pick(r.previewed)
+	}
+	r.zones[listed.ID] = z
+	r.report.backEnd(r.memory.View(listed.ID).Capabilities())
 }
 
 // takeRecords updates a zone's state, and opens the names that have changed in it.

@@ -101,6 +101,8 @@ func (c *Controller) Status() Status {
 type Content struct {
 	provider.ZoneStatus
 	endpoint.NameState
+	// Read says that the name has been read. That may be so before the whole zone has been.
+	Read bool
 	// ReadAt is when the name and its markers were last read or written: the earliest of those times.
 	ReadAt time.Time
 }
@@ -111,13 +113,17 @@ func (c *Controller) Lookup(name endpoint.Name) []Content {
 	defer c.records.RUnlock()
 	var found []Content
 	for _, z := range c.published.Load().zones {
-		if name.In(z.Name) {
-			content := Content{ZoneStatus: z.ZoneStatus, NameState: z.at(name)}
+		if !name.In(z.Name) {
+			continue
+		}
+		content := Content{ZoneStatus: z.ZoneStatus, Read: z.state != nil || z.partial != nil && z.index.Knows(name)}
+		if content.Read {
+			content.NameState = z.at(name)
 			for _, n := range z.withMarkers(name) {
 				content.ReadAt = wait.Earliest(content.ReadAt, c.memory.View(z.ID).ReadAt(n))
 			}
-			found = append(found, content)
 		}
+		found = append(found, content)
 	}
 	return found
 }

@@ -79,7 +79,7 @@ func (d *examiner) rehearse(ctx context.Context, inv *invocation) (*doctor.Patie
 		p.Lease = lease.Name
 		p.LeaseNamespace = lease.Namespace
 	}
-	a, err := inv.dryRun(ctx, with)
+	a, err := inv.dryRun(ctx, with, "")
 	if err != nil {
 		return nil, err
 	}

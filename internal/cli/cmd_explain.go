@@ -39,6 +39,7 @@ func (e *explainer) run(ctx context.Context, inv *invocation) error {
 	if err != nil {
 		return err
 	}
+	e.inputs.only = name
 	answer, err := e.answer(ctx, inv, name)
 	if err != nil {
 		return err

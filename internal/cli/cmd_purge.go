@@ -37,7 +37,7 @@ func purge(ctx context.Context, inv *invocation, yes bool) error {
 	onlyShow := c.controller.DryRun
 	frozen := c.controller.Frozen
 	c.controller.Frozen = false
-	a, err := inv.dryRun(ctx, parts{source: fixedSource{}})
+	a, err := inv.dryRun(ctx, parts{source: fixedSource{}}, "")
 	if err != nil {
 		return err
 	}

@@ -20,6 +20,8 @@ type inputs struct {
 	files         []string
 	manifestsOnly bool
 	deployment    string
+	// only is the one name that the command is about, or "".
+	only endpoint.Name
 }
 
 func (in *inputs) declare(cmd *kingpin.CmdClause) {
@@ -53,7 +55,7 @@ func (in *inputs) rehearse(ctx context.Context, inv *invocation) (*rehearsal, er
 		return nil, err
 	}
 	notes := unreadKinds(with.manifests, inv.config.source)
-	a, err := inv.dryRun(ctx, with)
+	a, err := inv.dryRun(ctx, with, in.only)
 	if err != nil {
 		return nil, err
 	}
@@ -85,9 +87,9 @@ func (in *inputs) load(inv *invocation) (parts, error) {
 	return parts{manifests: manifests, noCluster: in.manifestsOnly || errors.Is(err, errNoCluster)}, nil
 }
 
-// dryRun plans once and writes nothing. A source or a zone that cannot be read is not an error
-// here: it is in the controller's status, for the command to report.
-func (inv *invocation) dryRun(ctx context.Context, with parts) (*assembly, error) {
+// dryRun plans once and writes nothing: for one name, or for all if only is empty. A source or a zone
+// that cannot be read is not an error here: it is in the controller's status, for the command to report.
+func (inv *invocation) dryRun(ctx context.Context, with parts, only endpoint.Name) (*assembly, error) {
 	inv.config.controller.DryRun = true
 	// A user who may not read the stored state is told so, instead of seeing every delete as held.
 	inv.config.controller.StateRequired = false
@@ -96,7 +98,11 @@ func (inv *invocation) dryRun(ctx context.Context, with parts) (*assembly, error
 	if err != nil {
 		return nil, err
 	}
-	err = a.controller.Once(ctx)
+	if only == "" {
+		err = a.controller.Once(ctx)
+	} else {
+		err = a.controller.Preview(ctx, only)
+	}
 	if ctx.Err() != nil {
 		return nil, errors.New("stopped by a signal")
 	}

@@ -143,7 +143,7 @@ func claimsOn(name endpoint.Name, desired *endpoint.Desired) []Claim {
 }
 
 func zoneContent(name endpoint.Name, ownerID string, content *controller.Content, zones []controller.ZoneStatus) ZoneContent {
-	z := ZoneContent{Zone: NewZone(content.Zone), Read: content.Ready, Records: []Record{}, Owners: []Owner{}}
+	z := ZoneContent{Zone: NewZone(content.Zone), Read: content.Read, Records: []Record{}, Owners: []Owner{}}
 	if z.Read {
 		z.ReadAt = content.ReadAt.UTC()
 	}

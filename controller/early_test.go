@@ -1,0 +1,209 @@
+package controller_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/emulator"
+	"github.com/zonekeel/zonekeel/internal/testing/rig"
+	"github.com/zonekeel/zonekeel/provider"
+)
+
+const (
+	balancerAlias = "alias web.elb.us-east-1.amazonaws.com Z26RNL4JYFTOTI evaluate-health"
+	balancer      = "web.elb.us-east-1.amazonaws.com"
+	// listingTime is ample for the zone of [inLargeZone].
+	listingTime = 2 * time.Minute
+)
+
+// inLargeZone runs a test in a zone of 40 pages, each of which takes a second to list. A read of other names takes no time.
+func inLargeZone(t *testing.T, test func(r *rig.Rig)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		r := rig.New(t, emulator.Options{})
+		r.Accounts[0].RequestsPerSecond = 100
+		filler := make([]endpoint.RecordSet, 12_000)
+		for i := range filler {
+			name := endpoint.Name(fmt.Sprintf("n%d.b.example.com", i))
+			filler[i] = endpoint.RecordSet{Name: name, Type: endpoint.A, TTL: 60, Values: []string{"203.0.113.1"}}
+		}
+		r.Must(r.Zone.Put(filler...))
+		r.AWS.OnRequest(func(request emulator.Request) emulator.Fault {
+			if request.Operation == emulator.ListResourceRecordSets && request.Start.Below("b.example.com") {
+				return emulator.Fault{Delay: time.Second}
+			}
+			return emulator.Fault{}
+		})
+		test(r)
+	})
+}
+
+// wantBesideFiller fails the test unless the zone holds exactly these lines and those of [inLargeZone].
+func wantBesideFiller(r *rig.Rig, want ...string) {
+	r.Helper()
+	small := r.AddZone(emulator.ZoneConfig{ID: "ZWANT", Name: "example.com"}, want...)
+	r.AWS.RemoveZone("ZWANT")
+	got := slices.DeleteFunc(r.Zone.Lines(), func(line string) bool { return strings.Contains(line, ".b.example.com") })
+	if !slices.Equal(got, small.Lines()) {
+		r.Fatalf("the zone holds\n%s\nwant\n%s\nthe log:\n%s", strings.Join(got, "\n"), strings.Join(small.Lines(), "\n"), r.Log())
+	}
+}
+
+func wantStillListing(r *rig.Rig) {
+	r.Helper()
+	if r.Controller.Status().Zones[0].Ready {
+		r.Fatal("the listing has ended, so the test shows nothing")
+	}
+}
+
+func TestCreatesAndUpdatesGoAheadOfTheListingAndDeletesWait(t *testing.T) {
+	inLargeZone(t, func(r *rig.Rig) {
+		r.Options.Plan.DeleteDelay = 0
+		gone := []string{"gone.example.com A 300 192.0.2.9", "a-gone.example.com TXT 300 <prod gone>"}
+		r.Put(gone...)
+		r.Put("www.example.com A 300 192.0.2.1", "a-www.example.com TXT 300 <prod www>")
+		r.Service("www", "www.example.com", "192.0.2.2")
+		r.Start()
+		r.Sleep(2 * time.Second)
+		r.Service("new", "new.example.com", "192.0.2.3")
+		r.Sleep(3 * time.Second)
+
+		wantStillListing(r)
+		published := []string{
+			"www.example.com A 300 192.0.2.2", "a-www.example.com TXT 300 <prod www>",
+			"new.example.com A 300 192.0.2.3", "a-new.example.com TXT 300 <prod new>",
+		}
+		wantBesideFiller(r, slices.Concat(published, gone)...)
+		r.WantVerdicts("new.example.com new Published", "www.example.com www Published")
+
+		r.Sleep(listingTime)
+		wantBesideFiller(r, published...)
+	})
+}
+
+func TestEarlyWriteHeedsEveryMarker(t *testing.T) {
+	for _, marker := range []string{"a-www", "www", "cname-www"} {
+		inLargeZone(t, func(r *rig.Rig) {
+			line := marker + ".example.com TXT 300 <other web>"
+			r.Put(line)
+			r.Service("www", "www.example.com", balancer)
+			r.Start()
+			r.Sleep(2 * time.Second)
+			wantStillListing(r)
+			wantBesideFiller(r, line)
+			r.WantVerdicts("www.example.com www OwnedByOther")
+		})
+	}
+}
+
+func TestWhatDependsOnTheRestOfTheZoneWaitsForIt(t *testing.T) {
+	for name, c := range map[string]struct {
+		at          string
+		zone        []string
+		whenItEnded endpoint.Outcome
+	}{
+		"an alias needs the record that would go": {"lb.example.net", []string{
+			"www.example.com A 300 192.0.2.1", "a-www.example.com TXT 300 <prod www>", "x.c.example.com A alias www.example.com Z1",
+		}, endpoint.Conflict},
+		"a stray marker forbids the adoption": {"192.0.2.2", []string{
+			"www.example.com A 300 192.0.2.1", "b0.www.example.com A 300 192.0.2.1", "b1-www.example.com TXT 300 <other web>",
+		}, endpoint.OwnedByOther},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inLargeZone(t, func(r *rig.Rig) {
+				r.Options.Plan.Ownership.Adopt = []endpoint.Name{"www.example.com"}
+				r.Put(c.zone...)
+				r.Service("www", "www.example.com", c.at)
+				r.Start()
+				r.Sleep(2 * time.Second)
+				wantStillListing(r)
+				r.Sleep(listingTime)
+				wantBesideFiller(r, c.zone...)
+				r.WantVerdicts("www.example.com www " + string(c.whenItEnded))
+			})
+		})
+	}
+}
+
+func TestEarlyAliasGetsTheOlderMarkerOnceTheZoneShowsOne(t *testing.T) {
+	for _, restarts := range []bool{false, true} {
+		inLargeZone(t, func(r *rig.Rig) {
+			r.KeepState()
+			r.Options.Plan.Policy = "upsert-only"
+			old := []string{"old.c.example.com A " + balancerAlias, "cname-old.c.example.com TXT 300 <prod old>"}
+			r.Put(old...)
+			r.Service("www", "www.example.com", balancer)
+			stop := r.Start()
+			r.Sleep(10 * time.Second)
+			wantStillListing(r)
+			early := []string{
+				"www.example.com A " + balancerAlias, "a-www.example.com TXT 300 <prod www>",
+				"www.example.com AAAA " + balancerAlias, "aaaa-www.example.com TXT 300 <prod www>",
+			}
+			wantBesideFiller(r, slices.Concat(old, early)...)
+			if restarts {
+				stop(provider.ErrAbort)
+				r.Start()
+			}
+			r.Sleep(listingTime)
+			wantBesideFiller(r, slices.Concat(old, early, []string{"cname-www.example.com TXT 300 <prod www>"})...)
+		})
+	}
+}
+
+func TestSearchGoesBackForAsLongAsItFindsNamesToWrite(t *testing.T) {
+	inLargeZone(t, func(r *rig.Rig) {
+		r.Services(30, "192.0.2.1")
+		r.Start()
+		r.Sleep(15 * time.Second)
+		wantStillListing(r)
+		if published := r.Controller.Status().Verdicts; len(published) != 30 || len(r.Zone.Sets()) < 12_060 {
+			r.Fatalf("%d names have a verdict, want all 30 published; the log:\n%s", len(published), r.Log())
+		}
+	})
+}
+
+func TestSearchEndsSoonWhereNothingNeedsAWrite(t *testing.T) {
+	inLargeZone(t, func(r *rig.Rig) {
+		r.Services(30, "192.0.2.1")
+		r.Once()
+		r.Start()
+		r.Sleep(15 * time.Second)
+		wantStillListing(r)
+		// The latest object and the oldest.
+		if read := r.Controller.Status().Verdicts; len(read) != 2 || r.Writes() > 0 {
+			r.Fatalf("the verdicts are %v after %d writes, want two and none", read, r.Writes())
+		}
+	})
+}
+
+func TestPreviewReadsOnlyWhatBearsOnTheName(t *testing.T) {
+	inLargeZone(t, func(r *rig.Rig) {
+		r.Put("theirs.example.com A 300 192.0.2.1", "a-theirs.example.com TXT 300 <other web>")
+		r.Put("gone.example.com A 300 192.0.2.9", "a-gone.example.com TXT 300 <prod gone>")
+		r.Service("www", "www.example.com,theirs.example.com", "192.0.2.2")
+		for name, c := range map[endpoint.Name]struct {
+			outcome   endpoint.Outcome
+			readsZone bool
+		}{
+			"www.example.com":    {endpoint.Pending, false},
+			"theirs.example.com": {endpoint.OwnedByOther, false},
+			"gone.example.com":   {endpoint.Deleting, true},
+		} {
+			previewer := r.Build(r.Context())
+			r.Must(previewer.Preview(r.Context(), name))
+			verdicts := slices.DeleteFunc(previewer.Status().Verdicts, func(v endpoint.Verdict) bool { return v.Name != name })
+			if len(verdicts) != 1 || verdicts[0].Outcome != c.outcome || !previewer.Lookup(name)[0].Read {
+				r.Errorf("%s has the verdicts %v, want %s", name, verdicts, c.outcome)
+			}
+			if r.Writes() > 0 || (r.Requests() > 15) != c.readsZone {
+				r.Errorf("%s took %d requests, of which %d wrote", name, r.Requests(), r.Writes())
+			}
+		}
+	})
+}

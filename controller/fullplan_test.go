@@ -1,0 +1,55 @@
+package controller_test
+
+import (
+	"context"
+	"strings"
+	"testing"
+
+	logtest "github.com/sirupsen/logrus/hooks/test"
+
+	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/testing/rig"
+)
+
+// fixedClaims is a source that always hands out the same endpoints.
+type fixedClaims []*endpoint.Endpoint
+
+func (s fixedClaims) Endpoints(context.Context) (endpoint.Desired, error) {
+	return endpoint.Desired{Endpoints: s}, nil
+}
+
+func (fixedClaims) Changed() <-chan struct{} { return nil }
+
+// A source that edits an endpoint in place stands in for any change that the tracker misses.
+func TestFullPlanMendsAndCountsWhatAnEventMissed(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		claim := &endpoint.Endpoint{
+			Origin: &endpoint.Origin{Resource: "service/default/web"}, Name: "www.example.com", Type: endpoint.A, Targets: []string{"192.0.2.1"},
+		}
+		var log *logtest.Hook
+		r.Options.Log, log = logtest.NewNullLogger()
+		c := r.Stack(fixedClaims{claim}, r.Options).Controller
+		r.Must(c.Once(r.Context()))
+		c.OnePass(r.Context(), true)
+		if c.PlanMismatches() != 0 {
+			r.Fatal("the plans differ although nothing has changed")
+		}
+
+		claim.Targets = []string{"192.0.2.2"}
+		c.OnePass(r.Context(), false)
+		r.WantRecords("www.example.com A 300 192.0.2.1")
+
+		c.OnePass(r.Context(), true)
+		r.WantRecords("www.example.com A 300 192.0.2.2")
+		c.OnePass(r.Context(), true)
+		var warnings []string
+		for _, entry := range log.AllEntries() {
+			if strings.Contains(entry.Message, "differs from the full plan") {
+				warnings = append(warnings, entry.Message)
+			}
+		}
+		if c.PlanMismatches() != 1 || len(warnings) != 1 || !strings.Contains(warnings[0], "their changes in zone example.com") {
+			r.Errorf("%v mismatches were counted, with the warnings %q", c.PlanMismatches(), warnings)
+		}
+	})
+}
