@@ -35,9 +35,9 @@ func inLargeZone(t *testing.T, test func(r *rig.Rig)) {
 		r.Must(r.Zone.Put(filler...))
 		r.AWS.OnRequest(func(request emulator.Request) emulator.Fault {
 			if request.Operation == emulator.ListResourceRecordSets && request.Start.Below("b.example.com") {
-				return emulator.Fault{Delay: time.Second}
+				time.Sleep(time.Second)
 			}
-			return emulator.Fault{}
+			return emulator.NoFault
 		})
 		test(r)
 	})

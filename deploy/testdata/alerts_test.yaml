@@ -21,6 +21,7 @@ tests:
       - {series: 'zonekeel_api_requests_total{job="zonekeel", instance="a", account="x", outcome="throttled"}', values: 0+1x90}
       - {series: 'zonekeel_source_view_age_seconds{job="zonekeel", instance="a"}', values: 60x90}
       - {series: 'zonekeel_unsafe_writes_total{job="zonekeel", instance="a"}', values: 0x10 1x80}
+      - {series: 'zonekeel_plan_mismatches_total{job="zonekeel", instance="a"}', values: 0x10 1x80}
       # One error, shortly before the check.
       - {series: 'external_dns_registry_errors_total{job="zonekeel", instance="a"}', values: 0x77 1x12}
       - {series: 'external_dns_source_errors_total{job="zonekeel", instance="a"}', values: 0x90}
@@ -98,6 +99,7 @@ tests:
       - {series: 'zonekeel_state_failing{job="zonekeel", instance="a"}', values: 1x90}
       - {series: 'zonekeel_source_view_age_seconds{job="zonekeel", instance="a"}', values: 100+60x90}
       - {series: 'zonekeel_unsafe_writes_total{job="zonekeel", instance="a"}', values: 0x55 1x35}
+      - {series: 'zonekeel_plan_mismatches_total{job="zonekeel", instance="a"}', values: 0x55 1x35}
       - {series: 'zonekeel_contested_names{job="zonekeel", instance="a", zone="example.com"}', values: 0x40 1x10 0x40}
     promql_expr_test:
       - {expr: *firing, eval_time: 4m, exp_samples: []}
@@ -115,6 +117,7 @@ tests:
           - {labels: '{alertname="ZonekeelStateFailing"}', value: 1}
           - {labels: '{alertname="ZonekeelViewStale"}', value: 1}
           - {labels: '{alertname="ZonekeelUnsafeWrite"}', value: 1}
+          - {labels: '{alertname="ZonekeelPlanMismatch"}', value: 1}
           - {labels: '{alertname="ZonekeelNamesContested", zone="example.com"}', value: 1}
     alert_rule_test:
       - alertname: ZonekeelDeletesHeld

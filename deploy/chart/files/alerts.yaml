@@ -88,6 +88,17 @@ groups:
           summary: "The last check has refused a write."
           description: "The zone is unharmed, but a name is not being updated. Report its Rejected verdict as a bug."
 
+      - alert: ZonekeelPlanMismatch
+        expr: |-
+          sum by (namespace, job) (
+            increase(zonekeel_plan_mismatches_total{job=~".*zonekeel.*"}[15m])
+          ) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "The plan of the changed names has differed from the full plan."
+          description: "The full plan was used, so the zones are right again. Report the warning in the log as a bug."
+
       - alert: ZonekeelDeletesHeld
         expr: |-
           max by (namespace, job, zone, zone_id) (
