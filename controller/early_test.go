@@ -105,14 +105,14 @@ func TestWhatDependsOnTheRestOfTheZoneWaitsForIt(t *testing.T) {
 	for name, c := range map[string]struct {
 		at          string
 		zone        []string
-		whenItEnded endpoint.Outcome
+		whenItEnded string
 	}{
 		"an alias needs the record that would go": {"lb.example.net", []string{
 			"www.example.com A 300 192.0.2.1", "a-www.example.com TXT 300 <prod www>", "x.c.example.com A alias www.example.com Z1",
-		}, endpoint.Conflict},
+		}, "Conflict kept"},
 		"a stray marker forbids the adoption": {"192.0.2.2", []string{
 			"www.example.com A 300 192.0.2.1", "b0.www.example.com A 300 192.0.2.1", "b1-www.example.com TXT 300 <other web>",
-		}, endpoint.OwnedByOther},
+		}, "OwnedByOther"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inLargeZone(t, func(r *rig.Rig) {
@@ -124,7 +124,7 @@ func TestWhatDependsOnTheRestOfTheZoneWaitsForIt(t *testing.T) {
 				wantStillListing(r)
 				r.Sleep(listingTime)
 				wantBesideFiller(r, c.zone...)
-				r.WantVerdicts("www.example.com www " + string(c.whenItEnded))
+				r.WantVerdicts("www.example.com www " + c.whenItEnded)
 			})
 		})
 	}

@@ -24,6 +24,9 @@ func (r *reconciler) pass(ctx context.Context, began time.Time, check bool) {
 
 	r.takeZones(r.memory.Inventory())
 	r.report.failures(r.failures(r.snapshot()))
+	if check {
+		r.closeUnneeded()
+	}
 
 	if r.safety.noteClaims(p.desired.Endpoints, r.hasRead) {
 		r.keeper.note()
@@ -121,17 +124,16 @@ func (r *reconciler) addZone(listed endpoint.Zone) {
 
 // takeRecords updates a zone's state, and opens the names that have changed in it.
 func (r *reconciler) takeRecords(z *zone) {
-	wasWhole := z.state != nil
 	var changed zoneindex.Changed
-	if z.Ready || z.early != nil {
+	if z.Ready || z.records() != nil || z.early != nil {
 		changed = z.index.Update()
 	}
 	// The claims go on saying why a listing has failed until one has ended.
-	failedAnew := !z.Ready && z.Err != nil && (z.readErr == nil || z.readErr.Error() != z.Err.Error())
+	failedAnew := !z.index.Whole() && z.Err != nil && (z.readErr == nil || z.readErr.Error() != z.Err.Error())
 	z.state = nil
 	z.partial = nil
 	switch {
-	case z.Ready:
+	case z.index.Whole():
 		z.state = z.index.State()
 		z.early = nil
 		z.readErr = nil
@@ -147,7 +149,7 @@ func (r *reconciler) takeRecords(z *zone) {
 			r.tracker.Open(name)
 		}
 	}
-	if changed.All || failedAnew || wasWhole != z.Ready {
+	if changed.All || failedAnew {
 		r.tracker.OpenZone(z.Zone, z.records())
 	}
 }

@@ -109,11 +109,24 @@ func (z *zone) Load(name endpoint.Name, claims []*endpoint.Endpoint) []*endpoint
 		}
 	case z.state == nil:
 		z.early.open(z.index, name)
+	case len(claims) == 0 && len(z.state.Names[name].Markers) > 0:
+		// The state has all that bears on the name for as long as it lists a marker there.
 	default:
 		z.index.Open(name)
 		z.openTargets(claims)
 	}
 	return z.records().Names[name].Markers
+}
+
+// closeUnneeded lets the zones pack away the names that earlier plans have opened, and no later one will look at. The caller holds r.mu.
+func (r *reconciler) closeUnneeded() {
+	r.records.Lock()
+	defer r.records.Unlock()
+	for _, z := range r.zones {
+		if z.state != nil && z.stopWrite == nil {
+			z.index.CloseUnless(r.tracker.Follows)
+		}
+	}
 }
 
 func (z *zone) noteUnknown(name endpoint.Name) {

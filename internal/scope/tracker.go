@@ -48,6 +48,11 @@ func (t *Tracker) ClaimsOn(name endpoint.Name) []*endpoint.Endpoint {
 	return slices.Clip(t.claims.byName[name])
 }
 
+// Follows reports whether a name is claimed or open, or a settled alias leads to it.
+func (t *Tracker) Follows(name endpoint.Name) bool {
+	return len(t.claims.byName[name]) > 0 || t.open[name] || len(t.aliases[name]) > 0
+}
+
 // Open has the next plan cover the names.
 func (t *Tracker) Open(names ...endpoint.Name) {
 	for _, name := range names {

@@ -8,7 +8,6 @@ package zoneindex
 
 import (
 	"maps"
-	"slices"
 
 	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/internal/ownership"
@@ -26,7 +25,7 @@ type Index struct {
 	state    *endpoint.ZoneState
 	// revision supplies each [endpoint.NameState.Revision].
 	revision uint64
-	// unreported is what the next update is to return.
+	// unreported is what the update that is under way is to return.
 	unreported Changed
 
 	open map[endpoint.Name]bool
@@ -74,6 +73,9 @@ func (x *Index) Update() Changed {
 	return changed
 }
 
+// Whole reports whether the whole zone had been read by the latest update.
+func (x *Index) Whole() bool { return x.snapshot.Whole }
+
 // State returns the state as of the latest update. Once the whole zone has been read it has at least
 // every name with a marker of ours, the apex, the delegations, the aliases within the zone and their
 // targets, the strays, the open names, and all that bears on who owns any of those. Before then it has
@@ -82,12 +84,8 @@ func (x *Index) State() *endpoint.ZoneState { return x.state }
 
 // Open adds to the state all that bears on a plan for the name or on its write, and later updates
 // keep that current. It returns the names that the memory has to read before that is complete. Those
-// reads may call for more, so the caller opens the name again until there are none. Until the zone
-// is whole, Open first takes in what has been read, and the next update reports that.
+// reads may call for more, so the caller updates the index and opens the name again until there are none.
 func (x *Index) Open(name endpoint.Name) (unread []endpoint.Name) {
-	if !x.snapshot.Whole {
-		x.catchUp()
-	}
 	if !x.open[name] {
 		x.open[name] = true
 		x.revision++
@@ -110,6 +108,15 @@ func (x *Index) Close(name endpoint.Name) {
 	}
 }
 
+// CloseUnless closes each open name that is no longer needed.
+func (x *Index) CloseUnless(needed func(endpoint.Name) bool) {
+	for name := range x.open {
+		if !needed(name) {
+			x.Close(name)
+		}
+	}
+}
+
 // Knows reports whether the state has all that [Index.Open] would put there for the name, with nothing left to read.
 func (x *Index) Knows(name endpoint.Name) bool {
 	if !x.snapshot.Whole {
@@ -118,12 +125,9 @@ func (x *Index) Knows(name endpoint.Name) bool {
 	return x.isAnchor(name) || len(x.packedAround(name)) == 0
 }
 
-// Concerns reports whether a name is open, or may hold a record or marker of ours. A change of any
-// other name needs a plan only if an object claims it.
-func (x *Index) Concerns(name endpoint.Name) bool {
-	isOurs := func(m *endpoint.Marker) bool { return m.Owner == x.state.OwnerID }
-	return x.format == nil || x.open[name] || slices.ContainsFunc(x.state.Names[name].Markers, isOurs)
-}
+// Concerns reports whether a name is ours, is open, or bears on one that is. A change of any other name
+// needs a plan only if an object claims it.
+func (x *Index) Concerns(name endpoint.Name) bool { return x.format == nil || x.isAnchor(name) }
 
 // Lookup returns what the zone is remembered to hold at a name, whether or not it is open.
 func (x *Index) Lookup(name endpoint.Name) endpoint.NameState {

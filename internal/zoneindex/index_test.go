@@ -108,6 +108,7 @@ func TestPagesOfAListingAddNothingToTheState(t *testing.T) {
 	name := serviceName("other", 9)
 	for unread := index.Open(name); len(unread) > 0; unread = index.Open(name) {
 		must(t, memory.Reread(t.Context(), zone.ID, unread))
+		index.Update()
 	}
 	wantEntries(t, index, name, "a-"+name)
 }

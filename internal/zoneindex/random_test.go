@@ -134,6 +134,7 @@ func (r *trial) openAndRead(name endpoint.Name) {
 			return
 		}
 		r.reread(unread)
+		r.index.Update()
 	}
 	r.t.Fatalf("the reads for %s do not end", name)
 }
