@@ -128,6 +128,7 @@ func TestARecordInTheWayOfOurOwnFormIsSeen(t *testing.T) {
 		index := indexOf(t, memory)
 		for unread := index.Open(zone.Name); len(unread) > 0; unread = index.Open(zone.Name) {
 			must(t, memory.Reread(t.Context(), zone.ID, unread))
+			index.Update()
 		}
 		if index.Compile(apex)[0].Err == nil {
 			t.Errorf("the marker is written beside a CNAME; the zone is whole: %t", whole)
