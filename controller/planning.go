@@ -1,7 +1,6 @@
 package controller
 
 import (
-	"slices"
 	"time"
 
 	"github.com/zonekeel/zonekeel/endpoint"
@@ -29,7 +28,7 @@ func (r *reconciler) preparePlan(desired *sourceState, proof proof, safety map[s
 		in.Proof = &plan.Proof{At: desired.provenAt, Err: proof.err}
 	}
 	r.takeClaims(desired, in)
-	covered := r.nextScope(in.Desired.Problems, safety)
+	covered := r.nextScope(safety)
 
 	p := planning{full: in, limited: in, scope: covered}
 	p.limited.Desired.Endpoints = covered.Claims
@@ -39,7 +38,7 @@ func (r *reconciler) preparePlan(desired *sourceState, proof proof, safety map[s
 		p.full.Zones = append(p.full.Zones, zone)
 		zone.Scope.Limited = true
 		zone.Scope.Names = covered.In(z.Zone)
-		zone.Scope.OwnedElsewhere = r.tracker.OwnedOutside(covered, z.Zone)
+		zone.Scope.Elsewhere = r.tracker.CountOutside(covered, z.Zone)
 		p.limited.Zones = append(p.limited.Zones, zone)
 	}
 	return p
@@ -57,7 +56,7 @@ func (r *reconciler) takeClaims(desired *sourceState, in plan.Input) {
 	r.taken = takenInput{desired, in.ZonesMissing, in.AwaitZones}
 	var added []*endpoint.Endpoint
 	if desired != before.desired {
-		added = r.tracker.TakeClaims(desired.Endpoints)
+		added = r.tracker.TakeDesired(desired.Desired)
 	}
 	if before.desired == nil {
 		return
@@ -65,28 +64,16 @@ func (r *reconciler) takeClaims(desired *sourceState, in plan.Input) {
 	for _, z := range r.zones {
 		z.early.noteChanged(added, z.Zone)
 	}
-	// A pool keeps the values of a member that an outage hides.
-	if outageEnded(before.desired.Outages, desired.Outages) || in.ZonesMissing != before.zonesMissing || in.AwaitZones != before.awaitZones {
+	if in.ZonesMissing != before.zonesMissing || in.AwaitZones != before.awaitZones {
 		r.tracker.OpenClaims()
 	}
 }
 
-func outageEnded(before, now []endpoint.Outage) bool {
-	return slices.ContainsFunc(before, func(earlier endpoint.Outage) bool {
-		return !slices.ContainsFunc(now, func(o endpoint.Outage) bool { return o.ResourcePrefix == earlier.ResourcePrefix })
-	})
-}
-
 // nextScope returns the names to plan, and has each zone's state hold what bears on them.
-func (r *reconciler) nextScope(problems []endpoint.Problem, safety map[string]zoneSafety) *scope.Scope {
+func (r *reconciler) nextScope(safety map[string]zoneSafety) *scope.Scope {
 	r.records.Lock()
 	defer r.records.Unlock()
 	var standing []endpoint.Name
-	for _, problem := range problems {
-		if problem.Outcome != "" {
-			standing = append(standing, problem.Name)
-		}
-	}
 	sources := make(map[endpoint.Name][]scope.Source, len(r.zones))
 	for id, z := range r.zones {
 		z.unknown = nil

@@ -17,6 +17,8 @@ type reporter struct {
 	// failing and warned are the messages that have been logged and still hold.
 	failing map[string]bool
 	warned  map[warningKey]bool
+	// problems are those that warned was made from.
+	problems []endpoint.Problem
 	// backEnds are the names of those that have been met.
 	backEnds []string
 }
@@ -79,7 +81,10 @@ func (r *reporter) failures(errs []error) {
 func (r *reporter) warnings(problems []endpoint.Problem) {
 	if r.warned == nil {
 		r.news.Initial = true
+	} else if slices.Equal(problems, r.problems) {
+		return
 	}
+	r.problems = problems
 	warned := map[warningKey]bool{}
 	for _, p := range problems {
 		if p.Outcome != "" {

@@ -109,6 +109,7 @@ func planNames(rules nameRules, view *ownership.View, names []endpoint.Name) nam
 	sum := namePlans{verdicts: make([]endpoint.Verdict, 0, len(view.Claims))}
 	sum.findings.Owned = make([]endpoint.Name, 0, len(names))
 	sum.findings.Targets = map[endpoint.Name][]endpoint.Name{}
+	sum.findings.Leftovers = map[endpoint.Name][]string{}
 	ordered, targets := targetsFirst(view, names, rules.propose)
 	depths := map[endpoint.Name]int{}
 	for _, name := range ordered {
@@ -124,6 +125,10 @@ func planNames(rules nameRules, view *ownership.View, names []endpoint.Name) nam
 			depths[name] = p.depth
 			rules.around.Aliases.Add(name, p.decision.ForAliases(rules.deletes))
 			sum.changing = append(sum.changing, p)
+			if holders, settled := leftoverHolders(p); settled && !rules.deletes {
+				sum.findings.Leftovers[name] = holders
+				continue
+			}
 		case isSettled(p):
 			if len(targets[name]) > 0 {
 				sum.findings.Targets[name] = rules.around.Aliases.Reached(targets[name])

@@ -56,16 +56,10 @@ func (s stateSource) Load(name endpoint.Name, _ []*endpoint.Endpoint) []*endpoin
 
 func (f *follower) plan(w *crowdedWorld, before plan.Input) (plan.Plan, *scope.Scope) {
 	in := w.input
-	f.TakeClaims(in.Desired.Endpoints)
+	f.TakeDesired(in.Desired)
 	f.Open(w.edited...)
 	w.edited = nil
-	if len(before.Desired.Outages) > len(in.Desired.Outages) {
-		f.OpenClaims()
-	}
 	var standing []endpoint.Name
-	for _, problem := range in.Desired.Problems {
-		standing = append(standing, problem.Name)
-	}
 	sources := map[endpoint.Name][]scope.Source{}
 	for i, zone := range in.Zones {
 		if zone.State != before.Zones[i].State {
@@ -79,7 +73,7 @@ func (f *follower) plan(w *crowdedWorld, before plan.Input) (plan.Plan, *scope.S
 	in.Desired.Endpoints = covered.Claims
 	in.Zones = slices.Clone(in.Zones)
 	for i, zone := range in.Zones {
-		in.Zones[i].Scope = scope.Zone{Limited: true, Names: covered.In(zone.Zone), OwnedElsewhere: f.OwnedOutside(covered, zone.Zone)}
+		in.Zones[i].Scope = scope.Zone{Limited: true, Names: covered.In(zone.Zone), Elsewhere: f.CountOutside(covered, zone.Zone)}
 	}
 	planned := plan.Calculate(&w.options, in)
 	var results []scope.Result

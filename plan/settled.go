@@ -19,6 +19,25 @@ func isSettled(p *namePlan) bool {
 	return isPublished(p) || belongsToOthers(p)
 }
 
+// leftoverHolders reports whether a name is settled under a policy that deletes nothing: no object asks for
+// it, and only trouble with the holder of one of its records could change its verdicts. It returns those holders.
+func leftoverHolders(p *namePlan) (holders []string, settled bool) {
+	d := p.decision
+	if needsHistory(p) || len(d.Owners.Endpoints)+len(d.Owners.Problems)+len(p.orphans)+len(p.withdrawals) > 0 {
+		return nil, false
+	}
+	for _, r := range d.Records {
+		if !d.Owners.Managed(r.Record) {
+			continue
+		}
+		if r.Fate != contest.Unclaimed || r.Holder() == "" {
+			return nil, false
+		}
+		holders = append(holders, r.Holder())
+	}
+	return slices.Compact(holders), len(holders) > 0
+}
+
 // needsHistory reports whether the name's plan rests on, or adds to, what a [History] remembers.
 func needsHistory(p *namePlan) bool {
 	d := p.decision

@@ -18,7 +18,7 @@ func planZone(all *common, zone Zone, view *ownership.View, claimed []ownership.
 	rules := newNameRules(all, view, zone.History.zone)
 	unclaimed := unclaimedNames(view, zone.Scope, &all.Domains)
 	names := planNames(rules, view, append(namesOf(claimed), unclaimed...))
-	owned := len(names.findings.Owned) + zone.Scope.OwnedElsewhere
+	owned := len(names.findings.Owned) + zone.Scope.Elsewhere.Owned
 	removals := gate.Removals(names.forGate(rules, view, owned, zone.History.zone), all.gate)
 	changes, failures := collectChanges(view, names.changing, removals)
 	completions, earlyAliases := completeEarlyAliases(zone, changes)
@@ -37,7 +37,7 @@ func planZone(all *common, zone Zone, view *ownership.View, claimed []ownership.
 		Warnings:   names.warnings,
 		NeedsProof: removals.NeedsProof,
 		Owned:      owned,
-		Withheld:   removals.Withheld,
+		Withheld:   removals.Withheld + zone.Scope.Elsewhere.Withheld,
 		Orphans:    names.orphans,
 		Due:        wait.Earliest(removals.Due, vacancyEnds, all.nextGraceEnd(next.zone)),
 		History:    next,

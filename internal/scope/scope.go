@@ -14,10 +14,10 @@ import "github.com/zonekeel/zonekeel/endpoint"
 // the plan covers all of the zone, and the zone's state has all that matters.
 type Zone struct {
 	// Limited says that the plan covers only Names, which are sorted. It is then given only the
-	// claims on those. OwnedElsewhere counts the other names at which some record is ours.
-	Limited        bool
-	Names          []endpoint.Name
-	OwnedElsewhere int
+	// claims on those. Elsewhere counts the other names.
+	Limited   bool
+	Names     []endpoint.Name
+	Elsewhere Counts
 
 	// Knows, if set, reports whether the zone's state has all that bears on a name.
 	Knows func(endpoint.Name) bool
@@ -25,6 +25,11 @@ type Zone struct {
 	Partial bool
 	// Complete, if set, returns the change of markers that a name needs because it got an alias while the zone was partial.
 	Complete func(endpoint.Name) (endpoint.Change, bool)
+}
+
+// Counts are those of plan.ZonePlan.
+type Counts struct {
+	Owned, Withheld int
 }
 
 // Findings are what the plan of one zone has found out about the names that it covered.
@@ -35,6 +40,8 @@ type Findings struct {
 	Owned []endpoint.Name
 	// Targets has, for each settled name with an alias within the zone, the names to which that leads.
 	Targets map[endpoint.Name][]endpoint.Name
+	// Leftovers has each settled name whose delete the policy withholds, with the holders of its records.
+	Leftovers map[endpoint.Name][]string
 	// Waiting are the known names of a partial zone whose plan depends on the rest of it.
 	Waiting []endpoint.Name
 }
@@ -48,7 +55,7 @@ type Scope struct {
 
 	// inDomain has the names, still sorted, under the name of each zone that contains them.
 	inDomain map[endpoint.Name][]endpoint.Name
-	// standing are the names that were given to [Tracker.Next].
+	// standing are the names with a problem or a history.
 	standing []endpoint.Name
 }
 

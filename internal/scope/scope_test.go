@@ -38,9 +38,10 @@ func TestWhatOpensAName(t *testing.T) {
 			claims = slices.Clone(claims)
 			i := slices.IndexFunc(claims, func(e *endpoint.Endpoint) bool { return e.Name == namesOf(label)[0] })
 			claims[i] = new(*claims[i])
-			tracker.TakeClaims(claims)
+			tracker.TakeDesired(endpoint.Desired{Endpoints: claims})
 		}
 	}
+	leftover := Result{Findings: Findings{Leftovers: map[endpoint.Name][]string{"x.example.com": {"c.example.com"}}}}
 	nothing := func(*Tracker, []*endpoint.Endpoint) {}
 	for name, c := range map[string]struct {
 		result Result
@@ -49,10 +50,17 @@ func TestWhatOpensAName(t *testing.T) {
 	}{
 		"nothing":                    {then: nothing},
 		"a new endpoint, even equal": {then: replace("c"), want: "c"},
-		"an endpoint that has gone":  {then: func(tr *Tracker, claims []*endpoint.Endpoint) { tr.TakeClaims(claims[:3]) }, want: "e"},
-		"a shared marker":            {then: replace("b"), want: "a-b b"},
-		"a plan that is unsettled":   {Result{Findings: Findings{Unsettled: namesOf("d")}}, nothing, "d"},
-		"a plan that was dropped":    {Result{Dropped: true}, nothing, "a-b b c d e"},
+		"an endpoint that has gone": {then: func(tr *Tracker, claims []*endpoint.Endpoint) {
+			tr.TakeDesired(endpoint.Desired{Endpoints: claims[:3]})
+		}, want: "e"},
+		"a shared marker":          {then: replace("b"), want: "a-b b"},
+		"a plan that is unsettled": {Result{Findings: Findings{Unsettled: namesOf("d")}}, nothing, "d"},
+		"a plan that was dropped":  {Result{Dropped: true}, nothing, "a-b b c d e"},
+		"the holder of a leftover": {leftover, replace("c"), "c x"},
+		"another object":           {leftover, replace("d"), "d"},
+		"an outage": {leftover, func(tr *Tracker, claims []*endpoint.Endpoint) {
+			tr.TakeDesired(endpoint.Desired{Endpoints: claims, Outages: []endpoint.Outage{{}}})
+		}, "x"},
 		"a chain of aliases": {
 			Result{Findings: Findings{Targets: map[endpoint.Name][]endpoint.Name{"d.example.com": namesOf("c"), "e.example.com": namesOf("d")}}},
 			replace("c"), "c d e",
@@ -60,11 +68,11 @@ func TestWhatOpensAName(t *testing.T) {
 	} {
 		var claims []*endpoint.Endpoint
 		for _, name := range namesOf("b c d e") {
-			claims = append(claims, &endpoint.Endpoint{Name: name})
+			claims = append(claims, &endpoint.Endpoint{Name: name, Origin: &endpoint.Origin{Resource: string(name)}})
 		}
 		zones := map[endpoint.Name][]Source{example.Name: {markedZone{}}}
 		tracker := NewTracker()
-		tracker.TakeClaims(claims)
+		tracker.TakeDesired(endpoint.Desired{Endpoints: claims})
 		c.result.Zone = example
 		tracker.Settle(tracker.Next(nil, zones), []Result{c.result}, nil)
 		c.then(tracker, claims)
@@ -80,7 +88,7 @@ func TestClaimsInAnyOrder(t *testing.T) {
 	names := namesOf("a b c")
 	var pool []*endpoint.Endpoint
 	for i := range 8 {
-		pool = append(pool, &endpoint.Endpoint{Name: names[i%len(names)], TTL: int64(i)})
+		pool = append(pool, &endpoint.Endpoint{Name: names[i%len(names)], TTL: int64(i), Origin: &endpoint.Origin{}})
 	}
 	byTTL := func(a, b *endpoint.Endpoint) int { return int(a.TTL - b.TTL) }
 	tracker := NewTracker()
@@ -90,7 +98,7 @@ func TestClaimsInAnyOrder(t *testing.T) {
 		for i := range next {
 			next[i] = pool[random.IntN(len(pool))]
 		}
-		tracker.TakeClaims(next)
+		tracker.TakeDesired(endpoint.Desired{Endpoints: next})
 		covered := tracker.Next(nil, nil)
 		tracker.Settle(covered, nil, nil)
 		for _, name := range names {

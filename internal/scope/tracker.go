@@ -11,36 +11,50 @@ type nameSet = map[endpoint.Name]bool
 
 // Tracker follows which names are open. It is not safe for concurrent use.
 type Tracker struct {
-	claims claimIndex
-	open   nameSet
-	// owned has, by zone id, the names at which some record was ours when they were last planned.
-	owned map[string]nameSet
-	// targets has the [Findings.Targets] of each settled name in all zones, and aliases is the reverse.
-	targets map[endpoint.Name][]endpoint.Name
-	aliases map[endpoint.Name]nameSet
+	claims   claimIndex
+	problems []endpoint.Problem
+	outages  []endpoint.Outage
+
+	open nameSet
+	// counted is by zone id.
+	counted map[string]counted
+	// targets has the [Findings.Targets] of all zones, and holders their [Findings.Leftovers].
+	targets links[endpoint.Name]
+	holders links[string]
 }
 
 // NewTracker returns a tracker that has seen no claim and no zone.
 func NewTracker() *Tracker {
-	return &Tracker{
-		open:    nameSet{},
-		owned:   map[string]nameSet{},
-		targets: map[endpoint.Name][]endpoint.Name{},
-		aliases: map[endpoint.Name]nameSet{},
-	}
+	return &Tracker{open: nameSet{}, counted: map[string]counted{}, targets: newLinks[endpoint.Name](), holders: newLinks[string]()}
 }
 
-// TakeClaims takes the source's latest endpoints, which it keeps, and opens the names whose claims
-// have changed. It returns the endpoints that are new, in the source's order.
-func (t *Tracker) TakeClaims(endpoints []*endpoint.Endpoint) []*endpoint.Endpoint {
-	removed, added := t.claims.replace(endpoints)
+// TakeDesired takes the source's latest answer, which it keeps, and opens the names on which that
+// differs from the last. It returns the endpoints that are new, in the source's order.
+func (t *Tracker) TakeDesired(desired endpoint.Desired) []*endpoint.Endpoint {
+	removed, added := t.claims.replace(desired.Endpoints)
 	for _, e := range removed {
 		t.open[e.Name] = true
 	}
 	for _, e := range added {
 		t.open[e.Name] = true
 	}
+	// An outage keeps the records whose holders it hides, and the values of a pool's members.
+	if hasOther(desired.Outages, t.outages) {
+		t.Open(slices.Collect(maps.Keys(t.holders.of))...)
+	}
+	if hasOther(t.outages, desired.Outages) {
+		t.OpenClaims()
+	}
+	t.problems = desired.Problems
+	t.outages = desired.Outages
 	return added
+}
+
+// hasOther reports whether some of the outages hide objects that none of the known ones does.
+func hasOther(outages, known []endpoint.Outage) bool {
+	return slices.ContainsFunc(outages, func(outage endpoint.Outage) bool {
+		return !slices.ContainsFunc(known, func(k endpoint.Outage) bool { return k.ResourcePrefix == outage.ResourcePrefix })
+	})
 }
 
 // ClaimsOn returns the latest endpoints on a name. They must not be modified.
@@ -50,7 +64,7 @@ func (t *Tracker) ClaimsOn(name endpoint.Name) []*endpoint.Endpoint {
 
 // Follows reports whether a name is claimed or open, or a settled alias leads to it.
 func (t *Tracker) Follows(name endpoint.Name) bool {
-	return len(t.claims.byName[name]) > 0 || t.open[name] || len(t.aliases[name]) > 0
+	return len(t.claims.byName[name]) > 0 || t.open[name] || len(t.targets.to[name]) > 0
 }
 
 // Open has the next plan cover the names.
@@ -70,7 +84,7 @@ func (t *Tracker) OpenClaims() {
 // OpenZone has the next plan cover every name on which the zone could bear. Its state may be nil.
 func (t *Tracker) OpenZone(zone endpoint.Zone, state *endpoint.ZoneState) {
 	t.open[zone.Name] = true
-	maps.Copy(t.open, t.owned[zone.ID])
+	maps.Copy(t.open, t.counted[zone.ID].owned)
 	for _, e := range t.claims.all {
 		if e.Name.In(zone.Name) {
 			t.open[e.Name] = true
@@ -89,7 +103,7 @@ func (t *Tracker) OpenZone(zone endpoint.Zone, state *endpoint.ZoneState) {
 // ForgetZone is for a zone that is no longer listed.
 func (t *Tracker) ForgetZone(zone endpoint.Zone) {
 	t.OpenZone(zone, nil)
-	delete(t.owned, zone.ID)
+	delete(t.counted, zone.ID)
 }
 
 // Source is a zone as the [Tracker] needs it.
@@ -99,9 +113,15 @@ type Source interface {
 	Load(name endpoint.Name, claims []*endpoint.Endpoint) []*endpoint.Marker
 }
 
-// Next returns the scope of a plan: the open names, the standing ones, and all that depend on any of
-// those. The standing names are those with a problem or a history. zones has every zone under its name.
+// Next returns the scope of a plan: the open names, those with a problem, the standing ones, and all
+// that depend on any of those. Names with a history are standing. zones has every zone under its name.
 func (t *Tracker) Next(standing []endpoint.Name, zones map[endpoint.Name][]Source) *Scope {
+	for _, problem := range t.problems {
+		if problem.Outcome != "" {
+			standing = append(standing, problem.Name)
+			t.Open(t.holders.appendDependents(nil, problem.Origin.Resource)...)
+		}
+	}
 	t.Open(standing...)
 	names := slices.AppendSeq(make([]endpoint.Name, 0, len(t.open)), maps.Keys(t.open))
 	for i := 0; i < len(names); i++ {
@@ -127,12 +147,17 @@ func (t *Tracker) Next(standing []endpoint.Name, zones map[endpoint.Name][]Sourc
 }
 
 // linkedTo returns the names that have to be planned together with a name: those whose aliases lead
-// to it, and those that one of its markers could be about. The list may have repeats.
+// to it, those that its objects have left behind, and those that one of its markers could be about.
+// The list may have repeats.
 func (t *Tracker) linkedTo(name endpoint.Name, zones map[endpoint.Name][]Source) []endpoint.Name {
-	linked := slices.Collect(maps.Keys(t.aliases[name]))
+	linked := t.targets.appendDependents(nil, name)
+	claims := t.claims.byName[name]
+	for _, e := range claims {
+		linked = t.holders.appendDependents(linked, e.Origin.Resource)
+	}
 	for domain := name; domain != ""; domain = domain.Parent() {
 		for _, zone := range zones[domain] {
-			for _, m := range zone.Load(name, t.claims.byName[name]) {
+			for _, m := range zone.Load(name, claims) {
 				linked = appendOther(linked, m.Set.Name, name)
 				for _, reading := range m.Readings {
 					linked = appendOther(linked, reading.Name, name)
@@ -148,89 +173,4 @@ func appendOther(names []endpoint.Name, name, except endpoint.Name) []endpoint.N
 		return names
 	}
 	return append(names, name)
-}
-
-// OwnedOutside returns the [Zone.OwnedElsewhere] for a scope.
-func (t *Tracker) OwnedOutside(s *Scope, zone endpoint.Zone) int {
-	owned := t.owned[zone.ID]
-	count := len(owned)
-	for _, name := range s.In(zone) {
-		if owned[name] {
-			count--
-		}
-	}
-	return count
-}
-
-// Result is what has become of the plan of one zone.
-type Result struct {
-	Zone endpoint.Zone
-	Findings
-	// Dropped says that the plan was not acted on, so all its names stay open.
-	Dropped bool
-}
-
-// Settle takes in the results of the plan for the latest scope, and its verdicts on the claims that
-// reached no zone. No name may have been opened since [Tracker.Next].
-func (t *Tracker) Settle(s *Scope, results []Result, unplaced []endpoint.Verdict) {
-	t.open = nameSet{}
-	// When a problem or a history ends, nothing else says that its name has changed.
-	t.Open(s.standing...)
-	for _, e := range s.Claims {
-		// An object with no address bears on other names too, so every plan has to see it.
-		if e.Pending != "" {
-			t.Open(e.Name)
-		}
-	}
-	for _, v := range unplaced {
-		if v.Outcome != endpoint.NoZone && v.Outcome != endpoint.Filtered {
-			t.Open(v.Name)
-		}
-	}
-	for _, name := range s.Names {
-		t.forgetTargets(name)
-	}
-	for _, result := range results {
-		if result.Dropped {
-			t.Open(s.In(result.Zone)...)
-			continue
-		}
-		t.Open(result.Unsettled...)
-		t.noteOwned(result.Zone.ID, s.In(result.Zone), result.Owned)
-		for name, targets := range result.Targets {
-			t.noteTargets(name, targets)
-		}
-	}
-}
-
-func (t *Tracker) noteOwned(zoneID string, planned, owned []endpoint.Name) {
-	if t.owned[zoneID] == nil {
-		t.owned[zoneID] = make(nameSet, len(owned))
-	}
-	for _, name := range planned {
-		delete(t.owned[zoneID], name)
-	}
-	for _, name := range owned {
-		t.owned[zoneID][name] = true
-	}
-}
-
-func (t *Tracker) noteTargets(name endpoint.Name, targets []endpoint.Name) {
-	t.targets[name] = append(t.targets[name], targets...)
-	for _, target := range targets {
-		if t.aliases[target] == nil {
-			t.aliases[target] = nameSet{}
-		}
-		t.aliases[target][name] = true
-	}
-}
-
-func (t *Tracker) forgetTargets(name endpoint.Name) {
-	for _, target := range t.targets[name] {
-		delete(t.aliases[target], name)
-		if len(t.aliases[target]) == 0 {
-			delete(t.aliases, target)
-		}
-	}
-	delete(t.targets, name)
 }

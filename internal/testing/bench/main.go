@@ -27,7 +27,8 @@ const roundTrip = 50 * time.Millisecond
 
 type options struct {
 	services, others, samples int
-	run, binary, peer         string
+	run, subjectsToRun        string
+	binary, peer              string
 	interval, rest            time.Duration
 	// These say for how long each kind of figure is measured.
 	idle, churn, neighbour, drift time.Duration
@@ -39,6 +40,7 @@ func main() {
 	flag.IntVar(&o.others, "others", 200_000, "the number of record sets of other owners in the shared zone")
 	flag.IntVar(&o.samples, "samples", 5, "how many changes each median is taken from, if they take under two minutes in all")
 	flag.StringVar(&o.run, "run", "", "run only the scenarios that match this `regexp`: "+scenarioNames())
+	flag.StringVar(&o.subjectsToRun, "subjects", "", "run only the columns that match this `regexp`: zonekeel, external-dns, with caches")
 	flag.StringVar(&o.binary, "bin", "", "the `path` of a zonekeel binary to use instead of building one")
 	flag.StringVar(&o.peer, "peer", "", "the `path` of an external-dns binary, v0.22 or later, to run side by side")
 	flag.DurationVar(&o.interval, "interval", time.Minute, "the controllers' --interval")
@@ -98,6 +100,14 @@ func (o options) subjects(dir string) ([]subject, error) {
 		subjects = append(subjects,
 			subject{name: "external-dns", path: o.peer, args: []string{"--events"}},
 			subject{name: "with caches", path: o.peer, args: cached})
+	}
+	pattern, err := regexp.Compile(o.subjectsToRun)
+	if err != nil {
+		return nil, fmt.Errorf("-subjects: %w", err)
+	}
+	subjects = slices.DeleteFunc(subjects, func(s subject) bool { return !pattern.MatchString(s.name) })
+	if len(subjects) == 0 {
+		return nil, errors.New("-subjects matches no column; all but zonekeel's need -peer")
 	}
 	for i := range subjects {
 		subjects[i].path, err = filepath.Abs(subjects[i].path)

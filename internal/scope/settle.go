@@ -1,0 +1,84 @@
+package scope
+
+import "github.com/zonekeel/zonekeel/endpoint"
+
+// Result is what has become of the plan of one zone.
+type Result struct {
+	Zone endpoint.Zone
+	Findings
+	// Dropped says that the plan was not acted on, so all its names stay open.
+	Dropped bool
+}
+
+// counted has the names of one zone that its [Counts] are made of, as of their latest plans.
+type counted struct {
+	owned, withheld nameSet
+}
+
+// CountOutside returns the [Zone.Elsewhere] for a scope.
+func (t *Tracker) CountOutside(s *Scope, zone endpoint.Zone) Counts {
+	names := t.counted[zone.ID]
+	counts := Counts{Owned: len(names.owned), Withheld: len(names.withheld)}
+	for _, name := range s.In(zone) {
+		if names.owned[name] {
+			counts.Owned--
+		}
+		if names.withheld[name] {
+			counts.Withheld--
+		}
+	}
+	return counts
+}
+
+// Settle takes in the results of the plan for the latest scope, and its verdicts on the claims that
+// reached no zone. No name may have been opened since [Tracker.Next].
+func (t *Tracker) Settle(s *Scope, results []Result, unplaced []endpoint.Verdict) {
+	t.open = nameSet{}
+	// When a problem or a history ends, nothing else says that its name has changed.
+	t.Open(s.standing...)
+	for _, e := range s.Claims {
+		// An object with no address bears on other names too, so every plan has to see it.
+		if e.Pending != "" {
+			t.Open(e.Name)
+		}
+	}
+	for _, v := range unplaced {
+		if v.Outcome != endpoint.NoZone && v.Outcome != endpoint.Filtered {
+			t.Open(v.Name)
+		}
+	}
+	for _, name := range s.Names {
+		t.targets.forget(name)
+		t.holders.forget(name)
+	}
+	for _, result := range results {
+		if result.Dropped {
+			t.Open(s.In(result.Zone)...)
+		} else {
+			t.takeFindings(result.Zone.ID, s.In(result.Zone), result.Findings)
+		}
+	}
+}
+
+func (t *Tracker) takeFindings(zoneID string, planned []endpoint.Name, found Findings) {
+	t.Open(found.Unsettled...)
+	names, known := t.counted[zoneID]
+	if !known {
+		names = counted{owned: nameSet{}, withheld: nameSet{}}
+		t.counted[zoneID] = names
+	}
+	for _, name := range planned {
+		delete(names.owned, name)
+		delete(names.withheld, name)
+	}
+	for _, name := range found.Owned {
+		names.owned[name] = true
+	}
+	for name, holders := range found.Leftovers {
+		names.withheld[name] = true
+		t.holders.add(name, holders)
+	}
+	for name, targets := range found.Targets {
+		t.targets.add(name, targets)
+	}
+}
