@@ -52,6 +52,7 @@ func (w *world) committed(made emulator.Commit) {
 		w.failf("stale: %s sent a write more than %s after it last read the source", p.owner, planLife)
 		return
 	}
+	c.checkEarly()
 	w.scenario.judge(c)
 	c.checkJournalledAhead()
 	w.serving.made = &batch{commit: c, at: time.Now(), changeID: made.ChangeID}

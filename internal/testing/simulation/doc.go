@@ -13,7 +13,11 @@
 //   - bulk: mass deletes, the deletion guard and its releases, zones of several pages, and a name
 //     that is too large for one batch.
 //
-// The last three get only a share of the seeds. The worlds have crashes, freezes, lost Leases, failing and
+// The last three get only a share of the seeds. In all but the last, the zones of a quarter of the seeds pose
+// as large: their record count is overstated, their pages are short and their first listing is slow. Each
+// process then starts on a partly read zone, reads names directly and writes early, before its listing has ended.
+//
+// The worlds have crashes, freezes, lost Leases, failing and
 // throttled requests, lost replies, changes between two requests, broken watches, and watches that go stale
 // without saying so. Most clusters have a state store, whose requests meet mishaps too and whose documents
 // get damaged. Every batch that Route 53 accepts is checked, and a failure starts with the name of its check:
@@ -36,6 +40,8 @@
 //   - retain: a retained name goes only when it is released by name;
 //   - namespaces: where they are kept apart, a record gains no value from another;
 //   - cutover: the traffic moves only when the operator moves it, and the name is never deleted;
+//   - listing: an early write deletes no record and overlooks no marker from before its process started,
+//     and an early alias ends up with the cname- marker if the owner's other aliases have it;
 //   - last check: the controller's own last check never has to refuse a write;
 //   - full plan: the plan of the changed names never differs from the plan of the full state.
 //

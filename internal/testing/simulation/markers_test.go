@@ -26,7 +26,17 @@ func (w markerWorld) setUp(d dice) {
 	if d.chance(0.25) {
 		w.addCluster("green")
 	}
+	if !w.poseAsLarge(d, 0.25) {
+		w.populate(d)
+		return
+	}
+	if d.chance(0.5) {
+		w.addOldAlias(d, w.clusters[0])
+	}
 	w.populate(d)
+	for range d.IntN(3) {
+		w.addStrayMarker(d, pick(d, w.clusters...))
+	}
 }
 
 func (w markerWorld) addZones(d dice) {

@@ -1,7 +1,6 @@
 package simulation
 
 import (
-	"hash/crc32"
 	"io"
 	"net/http"
 	"strconv"
@@ -63,7 +62,7 @@ type served struct {
 func (c *cluster) laneOf(r *http.Request) *lane {
 	key := r.Method + r.URL.Path
 	if c.lanes[key] == nil {
-		l := &lane{dice: newDice(c.laneSeed, uint64(crc32.ChecksumIEEE([]byte(key)))), name: "list zones"}
+		l := &lane{dice: newDice(c.laneSeed, checksum(key)), name: "list zones"}
 		if _, rest, ok := strings.Cut(r.URL.Path, "/hostedzone/"); ok {
 			l.zone, _, _ = strings.Cut(rest, "/")
 			l.lists, l.writes = r.Method == http.MethodGet, r.Method == http.MethodPost

@@ -47,9 +47,11 @@ type process struct {
 	described map[string]endpoint.Desired
 	views     []*view
 	listings  []listing
-	// wholeReads are the pages that held a whole zone.
+	// firstListings has the progress in each zone.
+	firstListings map[string]*firstListing
+	// wholeReads are the first listings that have ended, and the pages that held a whole zone.
 	wholeReads []wholeRead
-	// loaded is when the process first got the last page of a zone.
+	// loaded is when the process first had every page of a zone.
 	loaded time.Time
 	// foreignEdits says when others last changed each name, if they did during this life.
 	foreignEdits map[place]time.Time
@@ -80,6 +82,7 @@ func (c *cluster) start(after time.Duration) {
 	p := &process{cluster: c, started: time.Now().Add(after), changed: make(chan struct{}, 1), abort: abort}
 	p.described = map[string]endpoint.Desired{}
 	p.foreignEdits = map[place]time.Time{}
+	p.firstListings = map[string]*firstListing{}
 	p.losses = map[place]time.Time{}
 	p.proofDice = newDice(c.laneSeed, uint64(len(c.processes)))
 	p.contact = contact{firstRead: map[string]time.Time{}, failedReads: map[string]int{}, failingSince: map[string]time.Time{}}
@@ -278,30 +281,10 @@ func (p *process) statesSince(since time.Time, zone string) (states []state) {
 	return states
 }
 
-// watched tells the process when its provider is busy.
+// watched tells the process when its provider is busy, and how far its listings have come.
 type watched struct {
 	provider.Provider
 	p *process
-}
-
-func (w watched) Records(ctx context.Context, zoneID string, query provider.Query) (provider.Page, error) {
-	if !query.Background {
-		defer w.p.call()()
-	}
-	began := time.Now()
-	page, err := w.Provider.Records(ctx, zoneID, query)
-	if err != nil || page.Next != (provider.Position{}) {
-		return page, err
-	}
-	w.p.locked(func() {
-		if w.p.loaded.IsZero() {
-			w.p.loaded = time.Now()
-		}
-		if query.From == (provider.Position{}) {
-			w.p.wholeReads = append(w.p.wholeReads, wholeRead{zoneID, began, time.Now()})
-		}
-	})
-	return page, nil
 }
 
 func (w watched) Apply(ctx context.Context, zoneID string, edits []endpoint.Edit) error {

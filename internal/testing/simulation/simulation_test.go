@@ -41,6 +41,8 @@ var kinds = []kind{
 		"proofs that failed": 100, "proofs that caught up": 3, "removals held against the true cluster": 60,
 		"faults of the store": 150, "crashes at the store": 10, "documents damaged": 4, "outages of the store": 10, "shutdowns": 12,
 		"freezes acknowledged": 12, "deletes journalled ahead": 35, "entries of the journal compared": 150, "entries for a lost reply": 3,
+		"early writes": 24, "early writes after a restart": 7, "records created early": 30, "records updated early": 4,
+		"markers held against an early write": 6, "early aliases compared": 1,
 	}},
 	{"traffic", func(w *world) scenario { return newTrafficWorld(w) }, 1, tally{
 		"records compared": 200, "crashes": 30, "faults": 160, "hand edits": 100, "proofs that failed": 50,
@@ -52,12 +54,14 @@ var kinds = []kind{
 		"claims that wait for a weight above 0": 15, "records kept for a record set of weight 0": 1,
 		"pools of other types written": 10, "pools written beside a member with no address": 3,
 		"records adopted because they match": 3, "records written with namespaces kept apart": 40, "restores compared": 6,
+		"early writes": 11, "early writes after a restart": 3, "records created early": 12,
 	}},
 	{"incidents", func(w *world) scenario { return newIncidentWorld(w) }, 3, tally{
 		"crashes": 80, "crashes at the store": 8, "conflicts in the store": 2, "restarts during a freeze": 4,
 		"holds shown after a restart": 50, "names released": 50, "deletes found on time after a restart": 50,
 		"names found published while the store is unusable": 120, "retained names deleted after a release": 10,
 		"restores compared": 35, "names written by a restore": 45, "pins that stood through a restart": 4,
+		"early writes": 12, "early writes after a restart": 5,
 	}},
 	{"cutovers", func(w *world) scenario { return newCutoverWorld(w) }, 6, tally{
 		"crashes": 60, "moves of the traffic": 35, "records taken back": 8, "records handed back": 3,

@@ -66,6 +66,7 @@ func (w *world) reload(z *emulator.Zone, by *process) {
 			w.births[keyOf(z.ID(), r)] = birth{time.Now(), by}
 		}
 	}
+	w.noteAges(before, c)
 	w.edits = append(w.edits, zoneEdit{time.Now(), z.ID(), by})
 	w.state = w.state.with(c)
 }

@@ -63,6 +63,8 @@ type world struct {
 	followView func(*process, *view)
 	// smallPages makes every page short, also after the faults have stopped.
 	smallPages bool
+	// posesAsLarge makes the controllers write ahead of their first listings.
+	posesAsLarge bool
 	// names are few, so that objects, owners and hands keep meeting.
 	names    []endpoint.Name
 	server   *emulator.Server
@@ -81,6 +83,10 @@ type world struct {
 	markers map[string]label
 	births  map[recordKey]birth
 	edits   []zoneEdit
+	// markedSince and aliasSince say since when a marker has stood as it is, and a record has been an alias.
+	markedSince  map[markerKey]time.Time
+	aliasSince   map[recordKey]time.Time
+	earlyAliases []earlyAlias
 	// asked has every wish that a source has ever reported.
 	asked map[wish]bool
 	// protected lift the protections, and dropped put back the records that a hand dropped.
@@ -101,6 +107,8 @@ type dice struct{ *rand.Rand }
 
 func newDice(seed, stream uint64) dice { return dice{rand.New(rand.NewPCG(seed, stream))} }
 
+func checksum(text string) uint64 { return uint64(crc32.ChecksumIEEE([]byte(text))) }
+
 func (d dice) chance(p float64) bool { return d.Float64() < p }
 
 // upTo is never round, which keeps unrelated events off the same instant.
@@ -109,10 +117,11 @@ func (d dice) upTo(most time.Duration) time.Duration { return 1 + time.Duration(
 func pick[T any](d dice, from ...T) T { return from[d.IntN(len(from))] }
 
 func newWorld(seed uint64, k kind) *world {
-	d := newDice(seed, uint64(crc32.ChecksumIEEE([]byte(k.name))))
+	d := newDice(seed, checksum(k.name))
 	w := &world{
 		seed: seed, dice: d, began: time.Now(), failed: make(chan struct{}), markers: map[string]label{}, births: map[recordKey]birth{},
 		asked: map[wish]bool{}, tally: tally{"seeds": 1}, rules: defaultOptions().Plan,
+		markedSince: map[markerKey]time.Time{}, aliasSince: map[recordKey]time.Time{},
 		faultRate: pick(d, 0, 0.1, 0.2, 0.35), meddleRate: pick(d, 0, 0.1, 0.25),
 		server: emulator.New(emulator.Options{FirstErrorOnly: d.chance(0.5), MessagesEnvelope: d.chance(0.5), SortUnescaped: d.chance(0.5)}),
 	}
@@ -278,6 +287,7 @@ func (w *world) settle() {
 				for _, c := range w.clusters {
 					c.checkJournal()
 				}
+				w.checkEarlyAliases()
 			}
 		})
 		if complaint == "" {
