@@ -228,11 +228,20 @@ func (j *journal) made(zoneID string, write *endpoint.Write, changeID string) {
 }
 
 // closeAsMade enters a write as made. The other open writes of its name were planned on the same
-// records, so they were not. It needs the lock.
+// records, so those that edit one of its record sets were not. One that has been sent for other record
+// sets stays open, since both can have been made. It needs the lock.
 func (j *journal) closeAsMade(made *openWrite, at time.Time) {
-	j.closeUnmade(made.entry.ZoneID, made.entry.Name, func(w *openWrite) bool { return w != made })
-	delete(j.open[made.entry.ZoneID], made.entry.Name)
+	made.announced = false // It needs no entry that withdraws it.
+	j.closeUnmade(made.entry.ZoneID, made.entry.Name, func(w *openWrite) bool {
+		return w == made || w.attemptedAt.IsZero() || shareASet(w.entry.Edits(), made.entry.Edits())
+	})
 	j.add(made.entry, state.Written, at)
+}
+
+func shareASet(some, others []endpoint.Edit) bool {
+	return slices.ContainsFunc(some, func(edit endpoint.Edit) bool {
+		return slices.ContainsFunc(others, func(other endpoint.Edit) bool { return edit.Set().SameKey(other.Set()) })
+	})
 }
 
 // closeUnmade closes those of a name's open writes that were not made. It needs the lock.

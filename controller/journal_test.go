@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -106,6 +107,35 @@ func TestWriteWhoseReplyIsLostIsJournalledOnce(t *testing.T) {
 		r.Sleep(5 * time.Minute)
 		r.Want()
 		wantHistory(r, "create www.example.com written", "delete www.example.com written")
+	})
+}
+
+func TestWriteWhoseReplyIsLostIsJournalledThoughAnotherAtItsNameOvertakesIt(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		r.KeepState()
+		r.Options.MinEventInterval = 0
+		r.Start()
+		// The zone cannot be read until the second record set has been created.
+		var sentGreen atomic.Bool
+		r.AWS.OnRequest(func(request emulator.Request) emulator.Fault {
+			switch {
+			case sentGreen.Load():
+				return emulator.NoFault
+			case len(request.Changes) == 0:
+				return emulator.Throttle
+			case request.Changes[0].Set.Routing.ID() == "blue":
+				return emulator.LostReply
+			default:
+				sentGreen.Store(true)
+				return emulator.NoFault
+			}
+		})
+		r.Service("blue", www, "192.0.2.1", "set-identifier=blue", "aws-weight=1")
+		r.Sleep(100 * time.Millisecond)
+		r.Delete("blue")
+		r.Service("green", www, "192.0.2.2", "set-identifier=green", "aws-weight=1")
+		r.Sleep(5 * time.Minute)
+		wantHistory(r, "create www.example.com written", "create www.example.com written", "delete www.example.com written")
 	})
 }
 
