@@ -139,7 +139,9 @@ func (c *commit) checkNoMarkerOverlooked(r *endpoint.RecordSet) {
 		outdated := slices.ContainsFunc(c.after.claims(c.zone, r), func(o claim) bool {
 			return o.owner == c.owner && o.clear && c.touches(o.set) && o.resource != m.resource
 		})
-		if m.owner == c.owner && outdated && !c.touches(m.set) {
+		// One that was written for a CNAME does not pass to a new alias.
+		forCNAME := m.rank == oldAlias && c.before.zone(c.zone).find(r) == nil
+		if m.owner == c.owner && outdated && !forCNAME && !c.touches(m.set) {
 			c.failf("listing: %s wrote %s early, and overlooked its own marker %s", c.owner, r, m.set)
 		}
 	}
