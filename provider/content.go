@@ -14,11 +14,11 @@ const shortestLog = 1000
 // content is the remembered record sets of one zone.
 type content struct {
 	order func(a, b endpoint.Name) int
-	// names has the record sets. The stamp of a name says when it was last read or written, and in which sweep.
+	// names has the record sets. The stamp of a name says when it was last read or written, and in which round.
 	names *packed.Zone
 	count int // of record sets
-	// sweepNumber counts the sweeps through the zone.
-	sweepNumber int32
+	// roundNumber counts the rounds, in each of which every page is read.
+	roundNumber int32
 
 	revision Revision
 	// log has the name of each of the latest changes, oldest first.
@@ -50,10 +50,10 @@ func (c *content) readAt(name endpoint.Name) (time.Time, bool) {
 	return time.Unix(0, stamp.ReadAt), true
 }
 
-// noteReadAt notes that what the names hold was seen at the given time, and in this sweep.
+// noteReadAt notes that what the names hold was seen at the given time, and in this round.
 func (c *content) noteReadAt(names []endpoint.Name, at time.Time) {
 	for _, name := range names {
-		c.names.Advance(name, packed.Stamp{ReadAt: at.UnixNano(), Sweep: c.sweepNumber})
+		c.names.Advance(name, packed.Stamp{ReadAt: at.UnixNano(), Round: c.roundNumber})
 	}
 }
 
@@ -107,10 +107,10 @@ func (c *content) merge(l listing, newer map[endpoint.Name]bool) {
 	}
 }
 
-// forgetUnmet forgets the names that a whole sweep did not meet. Only those whose place in the order
+// forgetUnmet forgets the names that a whole round did not meet. Only those whose place in the order
 // is uncertain get this far: merge removes the others.
 func (c *content) forgetUnmet() {
-	for _, name := range c.names.SeenBefore(c.sweepNumber) {
+	for _, name := range c.names.SeenBefore(c.roundNumber) {
 		c.put(name, nil)
 	}
 }

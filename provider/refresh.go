@@ -46,17 +46,13 @@ func (m *Memory) Run(ctx context.Context, s Schedule) {
 // for a single pass. It carries on past failures and returns them all. If progress is not nil, it
 // is called, by one goroutine at a time, before the first zone and after each.
 func (m *Memory) ReadAll(ctx context.Context, progress func(done, total int)) error {
-	var wg sync.WaitGroup
-	for _, a := range m.accounts {
-		wg.Go(func() { _ = m.listZones(ctx, a) }) // the inventory has the error
-	}
-	wg.Wait()
-
+	m.ListZones(ctx)
 	if progress == nil {
 		progress = func(int, int) {}
 	}
 	total := len(m.Inventory().Zones)
 	progress(0, total)
+	var wg sync.WaitGroup
 	var mu sync.Mutex
 	done := 0
 	for _, a := range m.accounts {

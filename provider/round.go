@@ -9,7 +9,7 @@ import (
 )
 
 // A round of a zone lasts until each of its pages has been read, in any order. The content's
-// sweepNumber counts the rounds. The first round is the zone's first listing.
+// roundNumber counts the rounds. The first round is the zone's first listing.
 
 // readPage reads one page of the zone's table, and reports whether that finished a round. Only one
 // goroutine at a time does that for a zone: its loader until it is ready, and then whoever has the account's turn.
@@ -17,9 +17,9 @@ func (m *Memory) readPage(ctx context.Context, z *zone, index int) (requests int
 	m.mu.Lock()
 	if z.roundBegan.IsZero() {
 		z.roundBegan = time.Now()
-		z.sweepNumber++
+		z.roundNumber++
 	}
-	fresh := page{readAt: time.Now(), round: z.sweepNumber, suspicion: z.suspicion}
+	fresh := page{readAt: time.Now(), round: z.roundNumber, suspicion: z.suspicion}
 	givesWay := z.ready() || !z.wanted || z.account.urgent.Load() > 0
 	query := Query{From: Position{Name: z.table[index].from}, Background: givesWay}
 	m.mu.Unlock()
@@ -44,7 +44,7 @@ func (m *Memory) readPage(ctx context.Context, z *zone, index int) (requests int
 
 // nextInRound returns the first page that the latest round has not read, or -1 if it has read them all.
 func (z *zone) nextInRound() int {
-	return slices.IndexFunc(z.table, func(p page) bool { return p.round < z.sweepNumber })
+	return slices.IndexFunc(z.table, func(p page) bool { return p.round < z.roundNumber })
 }
 
 // finishRound needs the lock.

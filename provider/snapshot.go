@@ -27,7 +27,8 @@ func (v View) Snapshot() Snapshot {
 // Continues reports whether the zone has not been gone since an earlier snapshot.
 func (s Snapshot) Continues(earlier Snapshot) bool { return s.life == earlier.life }
 
-// HasRead is like [View.HasRead].
+// HasRead reports whether it is known what a name holds, which may be nothing. That is so for every
+// name once the whole zone has been read, and before then for the names that some page has covered.
 func (s Snapshot) HasRead(name endpoint.Name) bool {
 	return s.Whole || s.covered.covers(name) || s.Names.Has(name)
 }

@@ -54,14 +54,6 @@ func (v View) Since(revision Revision) Delta {
 	return v.zone().since(revision)
 }
 
-// HasRead reports whether it is known what a name holds, which may be nothing. That is so for every
-// name once the whole zone has been read, and before then for the names that some page has covered.
-func (v View) HasRead(name endpoint.Name) bool {
-	v.memory.mu.Lock()
-	defer v.memory.mu.Unlock()
-	return v.zone().hasRead(name)
-}
-
 // ReadAt returns when a name was last read or written. For a name that holds nothing it returns
 // [ZoneStatus.Oldest], which may be earlier.
 func (v View) ReadAt(name endpoint.Name) time.Time {

@@ -67,7 +67,7 @@ func TestRevisionOfAnEarlierLifeGetsTheWholeZone(t *testing.T) {
 		time.Sleep(time.Minute)
 		wantDelta(t, view, before, "whole")
 		wantDelta(t, view, provider.Revision{}, "whole")
-		if view.HasRead(host("a")) {
+		if view.Snapshot().HasRead(host("a")) {
 			t.Error("a name of a zone that is gone counts as read")
 		}
 		b.locked(func() { b.gone = false })
@@ -107,7 +107,7 @@ func TestNamesThatHaveBeenReadWhileAZoneLoads(t *testing.T) {
 			t.Helper()
 			got := ""
 			for letter := 'a'; letter <= 'r'; letter++ {
-				if memory.View("Z1").HasRead(host(string(letter))) {
+				if memory.View("Z1").Snapshot().HasRead(host(string(letter))) {
 					got += string(letter)
 				}
 			}
@@ -153,7 +153,7 @@ func TestWildcardIsReadOnlyIfBothOrdersAgree(t *testing.T) {
 				}
 				view := memory.View("Z1")
 				for label, want := range map[string]bool{"000": true, "000x": true, "399": false, "*": false} {
-					if view.HasRead(host(label)) != want {
+					if view.Snapshot().HasRead(host(label)) != want {
 						t.Errorf("HasRead(%s) is %t", label, !want)
 					}
 				}

@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/zonekeel/zonekeel/endpoint"
@@ -78,6 +79,15 @@ func (m *Memory) look(ctx context.Context, a *account, began time.Time, spacing 
 		m.takeZones(a, listed)
 		m.mu.Unlock()
 	}
+}
+
+// ListZones lists the zones of every account once, and reads none of them. The [Inventory] has any errors.
+func (m *Memory) ListZones(ctx context.Context) {
+	var wg sync.WaitGroup
+	for _, a := range m.accounts {
+		wg.Go(func() { _ = m.listZones(ctx, a) })
+	}
+	wg.Wait()
 }
 
 // listZones brings the set of an account's zones up to date. After a failure the old set stands.

@@ -26,7 +26,7 @@ type block struct {
 // slot has the fields of a [Stamp] beside the end of its entry, which leaves no padding. A snapshot reads only end.
 type slot struct {
 	readAt int64
-	sweep  int32
+	round  int32
 	end    int32
 }
 

@@ -21,8 +21,8 @@ type Order func(a, b endpoint.Name) int
 type Stamp struct {
 	// ReadAt is in Unix nanoseconds, which take a third of the room of a time.Time.
 	ReadAt int64
-	// Sweep is the number of a sweep through the zone.
-	Sweep int32
+	// Round is the number of a round through the zone.
+	Round int32
 }
 
 // Zone is the record sets of a zone, with a stamp for each name. It is not safe for concurrent use.
@@ -121,7 +121,7 @@ func (z *Zone) StampOf(name endpoint.Name) (Stamp, bool) {
 	if i < 0 {
 		return Stamp{}, false
 	}
-	return Stamp{ReadAt: b.slots[i].readAt, Sweep: b.slots[i].sweep}, true
+	return Stamp{ReadAt: b.slots[i].readAt, Round: b.slots[i].round}, true
 }
 
 // Advance raises each field of a name's stamp to that of the given one, if the name holds anything.
@@ -129,16 +129,16 @@ func (z *Zone) Advance(name endpoint.Name, to Stamp) {
 	if b, i := z.find(name); i >= 0 {
 		s := &b.slots[i]
 		s.readAt = max(s.readAt, to.ReadAt)
-		s.sweep = max(s.sweep, to.Sweep)
+		s.round = max(s.round, to.Round)
 	}
 }
 
-// SeenBefore returns the names that were last seen in an earlier sweep than the given one.
-func (z *Zone) SeenBefore(sweep int32) []endpoint.Name {
+// SeenBefore returns the names that were last seen in an earlier round than the given one.
+func (z *Zone) SeenBefore(round int32) []endpoint.Name {
 	var names []endpoint.Name
 	for _, b := range z.blocks {
 		for i := range b.slots {
-			if b.slots[i].sweep < sweep {
+			if b.slots[i].round < round {
 				names = append(names, b.nameAt(i))
 			}
 		}
