@@ -81,7 +81,7 @@ func (g *guard) tripped(views ...*view) bool {
 		}
 	}
 	for name, at := range g.deleted {
-		if time.Since(at) < guardWindow && g.counts(name) && !g.listedSince(name, at.Add(-time.Second)) {
+		if time.Since(at) < guardWindow && g.counts(name) && !g.listedSince(name, at.Add(-time.Second)) && !g.isHidden(name, at) {
 			deletes++
 		}
 		// A lost reply may put off the moment at which a delete is noticed.
@@ -90,6 +90,17 @@ func (g *guard) tripped(views ...*view) bool {
 		}
 	}
 	return g.tooMany(deletes, owned)
+}
+
+// isHidden reports whether no process can know of a delete any more: others have put a record in its
+// place, and its writer never got the reply, or ended before it could store that.
+func (g *guard) isHidden(name endpoint.Name, at time.Time) bool {
+	if !g.lastForeignEdit[place{g.state[0].ID(), name}].After(at) {
+		return false
+	}
+	return slices.ContainsFunc(g.batches, func(b *batch) bool {
+		return b.at.Equal(at) && (!b.answered || b.dead && !b.hasStored(b.answeredAt))
+	})
 }
 
 // limitDeletes is --max-deletes.
