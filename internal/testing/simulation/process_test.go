@@ -180,7 +180,7 @@ func (p *process) checkReported(written []controller.ZoneChange) {
 // the changed names that differed from the full plan.
 func (p *process) checkBugMetrics() {
 	metrics := prometheus.NewRegistry()
-	metrics.MustRegister(p.controller.Collector())
+	metrics.MustRegister(undescribed{p.controller.Collector()})
 	families, err := metrics.Gather()
 	if err != nil {
 		p.failf("cannot gather the metrics: %v", err)
@@ -198,6 +198,11 @@ func (p *process) checkBugMetrics() {
 		}
 	}
 }
+
+// undescribed spares the registry a whole scrape that would only describe the metrics.
+type undescribed struct{ prometheus.Collector }
+
+func (undescribed) Describe(chan<- *prometheus.Desc) {}
 
 // mayWrite is the check of the Lease.
 func (p *process) mayWrite() error {

@@ -78,6 +78,9 @@ var kinds = []kind{
 func TestSimulation(t *testing.T) {
 	// The live heap is tiny, so the default setting would spend a third of the time collecting.
 	defer debug.SetGCPercent(debug.SetGCPercent(1000))
+	if flag.Lookup("test.memprofile").Value.String() == "" {
+		runtime.MemProfileRate = 0 // Sampling the allocations takes time, even if nobody reads the samples.
+	}
 	if *onlyKind != "" && !slices.ContainsFunc(kinds, func(k kind) bool { return k.name == *onlyKind }) {
 		t.Fatalf("there is no kind of world called %q", *onlyKind)
 	}
