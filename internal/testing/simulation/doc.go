@@ -55,7 +55,7 @@
 //
 //	go test ./internal/testing/simulation                                # 300 seeds
 //	go test ./internal/testing/simulation -timeout 0 -seeds 100000       # -first-seed moves the range
-//	go test ./internal/testing/simulation -v -world traffic -seed 42     # one seed, with its trace
+//	go test ./internal/testing/simulation -v -world traffic -seed 42     # one seed, with its trace and warnings
 //
 // A seed fixes every choice of the simulation, but not the order of goroutines that wake at the same
 // instant, so a failure may take a few runs (-count) to come back.

@@ -40,11 +40,11 @@ func (w markerWorld) addStrayMarker(d dice, c *cluster) {
 		return
 	}
 	l := label{owner: pick(d, stranger, stranger, c.owner), resource: "service/default/gone"}
-	if d.chance(0.3) {
+	if d.chance(0.4) {
 		w.put(z.Zone, w.naming.ownFormMarker(&r, l))
 		return
 	}
-	for _, form := range oldForms(&r, pick(d, "bare", "typed", "current")) {
+	for _, form := range oldForms(&r, pick(d, "bare", "bare", "typed", "typed", "current")) {
 		w.putMarker(z.Zone, &r, form, l)
 	}
 }
@@ -93,7 +93,7 @@ func (c *commit) checkEarly() {
 	before, after := c.before.zone(c.zone), c.after.zone(c.zone)
 	for _, change := range c.changes {
 		stays := slices.ContainsFunc(after.sets, func(set endpoint.RecordSet) bool { return set.SameKey(&change.Set) })
-		if !stays && !c.marksUpdatedRecord(&change.Set) {
+		if !stays && !c.marksUpdatedName(&change.Set) {
 			c.failf("listing: %s deleted %s before its first listing of %s had ended", c.owner, &change.Set, c.zone)
 		}
 	}
@@ -113,10 +113,12 @@ func (c *commit) checkEarly() {
 	}
 }
 
-// marksUpdatedRecord reports whether the set was a marker of a record that the batch updates. It may give way to one of another form.
-func (c *commit) marksUpdatedRecord(set *endpoint.RecordSet) bool {
-	return slices.ContainsFunc(c.before.zone(c.zone).records, func(r *endpoint.RecordSet) bool {
-		return c.touches(r) && slices.ContainsFunc(c.before.claims(c.zone, r), func(m claim) bool { return m.set.SameKey(set) })
+// marksUpdatedName reports whether the set was a marker for a name at which the batch updates a record.
+// An update drops those of the name's markers that own nothing after it.
+func (c *commit) marksUpdatedName(set *endpoint.RecordSet) bool {
+	z := c.before.zone(c.zone)
+	return slices.ContainsFunc(z.records, func(r *endpoint.RecordSet) bool {
+		return c.touches(r) && slices.ContainsFunc(z.markers, func(m marker) bool { return m.set.SameKey(set) && c.naming.mayMean(m, r.Name) })
 	})
 }
 

@@ -34,7 +34,7 @@ func (w markerWorld) setUp(d dice) {
 		w.addOldAlias(d, w.clusters[0])
 	}
 	w.populate(d)
-	for range d.IntN(3) {
+	for range d.IntN(5) {
 		w.addStrayMarker(d, pick(d, w.clusters...))
 	}
 }

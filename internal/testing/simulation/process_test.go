@@ -111,6 +111,9 @@ func (c *cluster) start(after time.Duration) {
 
 func (p *process) wire() error {
 	log := &logrus.Logger{Out: io.Discard, Level: logrus.PanicLevel}
+	if *onlySeed != 0 {
+		log = &logrus.Logger{Out: tracedLog{p}, Level: logrus.WarnLevel, Formatter: &logrus.TextFormatter{DisableTimestamp: true}}
+	}
 	backEnd, err := stack.Connect(stack.BackEndOptions{Log: log, AWS: aws.Options{
 		Endpoint:    emulator.Endpoint,
 		HTTPClient:  &http.Client{Transport: p},
@@ -137,6 +140,14 @@ func (p *process) wire() error {
 	}
 	p.controller = layers.Controller
 	return nil
+}
+
+// tracedLog adds the lines of a process's log to the trace.
+type tracedLog struct{ p *process }
+
+func (l tracedLog) Write(line []byte) (int, error) {
+	l.p.locked(func() { l.p.logf("%s logs: %s", l.p.owner, strings.TrimSpace(string(line))) })
+	return len(line), nil
 }
 
 // observe catches a write that the last check refused, and a loop that never sleeps, which would
