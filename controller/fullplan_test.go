@@ -9,6 +9,7 @@ import (
 
 	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/internal/testing/rig"
+	"github.com/zonekeel/zonekeel/plan"
 )
 
 // fixedClaims is a source that always hands out the same endpoints.
@@ -50,6 +51,26 @@ func TestFullPlanMendsAndCountsWhatAnEventMissed(t *testing.T) {
 		}
 		if c.PlanMismatches() != 1 || len(warnings) != 1 || !strings.Contains(warnings[0], "their changes in zone example.com") {
 			r.Errorf("%v mismatches were counted, with the warnings %q", c.PlanMismatches(), warnings)
+		}
+	})
+}
+
+func TestLeftoverThatPassesToAnotherOwnerIsNoLongerCounted(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		r.Options.Plan.Policy = plan.UpsertOnly
+		r.Put("gone.example.com A 300 192.0.2.1", "a-gone.example.com TXT 300 <prod gone>")
+		r.Start()
+		r.Sleep(2 * r.Options.Interval)
+		if z := r.Controller.Status().Zones[0]; z.Owned != 1 || z.Withheld != 1 {
+			t.Fatalf("%d names are owned and %d withheld, want one of each", z.Owned, z.Withheld)
+		}
+		r.Put("a-gone.example.com TXT 300 <green gone>")
+		r.Sleep(3 * r.Options.Interval)
+		if z := r.Controller.Status().Zones[0]; z.Owned != 0 || z.Withheld != 0 {
+			t.Errorf("%d names are owned and %d withheld, want none", z.Owned, z.Withheld)
+		}
+		if n := r.Controller.PlanMismatches(); n != 0 {
+			t.Errorf("%v full plans have differed", n)
 		}
 	})
 }

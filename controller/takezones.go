@@ -77,8 +77,9 @@ func (r *reconciler) takeRecords(z *zone) {
 		z.readErr = z.Err
 	}
 	for _, name := range changed.Names {
-		// To plan a name of another owner would keep it unpacked for good.
-		if z.index.Concerns(name) || len(r.tracker.ClaimsOn(name)) > 0 {
+		// To plan a name of another owner would keep it unpacked for good. One that was ours
+		// until this change needs a last plan, which takes it out of the counts and the verdicts.
+		if z.index.Concerns(name) || r.tracker.WasOurs(z.ID, name) || len(r.tracker.ClaimsOn(name)) > 0 {
 			r.tracker.Open(name)
 		}
 	}

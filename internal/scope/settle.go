@@ -30,6 +30,11 @@ func (t *Tracker) CountOutside(s *Scope, zone endpoint.Zone) Counts {
 	return counts
 }
 
+// WasOurs reports whether the latest plan of a name found a record of ours there.
+func (t *Tracker) WasOurs(zoneID string, name endpoint.Name) bool {
+	return t.counted[zoneID].owned[name]
+}
+
 // Settle takes in the results of the plan for the latest scope, and its verdicts on the claims that
 // reached no zone. No name may have been opened since [Tracker.Next].
 func (t *Tracker) Settle(s *Scope, results []Result, unplaced []endpoint.Verdict) {
