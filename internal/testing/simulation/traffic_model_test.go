@@ -220,9 +220,20 @@ func (s *outcome) obstacleIn(e entry, o object, records []endpoint.RecordSet) st
 		return "a holder in trouble"
 	case holder.speaks() && present && !holder.poolsWith(o):
 		return "a rival"
+	case !present && s.staysInNamespace(e, o):
+		return "an object in the last holder's namespace"
 	default:
 		return ""
 	}
+}
+
+// staysInNamespace reports whether --no-cross-namespace-pools keeps a record whose holder has gone from
+// a newcomer, since an object in the holder's namespace asks for the name or waits for its address.
+func (s *outcome) staysInNamespace(e entry, newcomer object) bool {
+	home := namespaceOf(e.holder)
+	return !newcomer.mayPoolIn(home) && slices.ContainsFunc(s.view.objects, func(o object) bool {
+		return o.namespace == home && s.state.places(o, s.name, s.zone) && (o.speaks() || o.condition == blank)
+	})
 }
 
 // hasThirdParty reports whether the holder shares the name with an object that o does not outrank.
