@@ -49,7 +49,7 @@ func (w *cutoverWorld) setUp(d dice) {
 		w.failf("cannot fill the zone: %v", err)
 	}
 	w.reload(z, nil)
-	w.poseAsLarge(d, 0.25)
+	w.poseAsLarge(d)
 }
 
 func (w *cutoverWorld) other(c *cluster) *cluster { return w.clusters[1-slices.Index(w.clusters, c)] }

@@ -40,7 +40,9 @@ func (w markerWorld) addStrayMarker(d dice, c *cluster) {
 		return
 	}
 	l := label{owner: pick(d, stranger, stranger, c.owner), resource: "service/default/gone"}
-	if d.chance(0.4) {
+	// Only external-dns puts the marker of a child zone's apex in the parent zone.
+	isApex := slices.ContainsFunc(w.state, func(child *content) bool { return child.Name() == r.Name })
+	if d.chance(0.4) && !isApex {
 		w.put(z.Zone, w.naming.ownFormMarker(&r, l))
 		return
 	}

@@ -28,10 +28,10 @@ type firstListing struct {
 	longestPause time.Duration
 }
 
-// poseAsLarge makes the zones of a share of the seeds pose as large, and reports whether it did.
+// poseAsLarge makes the zones of a quarter of the seeds pose as large, and reports whether it did.
 // It also gives them some records of another owner, which no object asks for.
-func (w *world) poseAsLarge(d dice, share float64) bool {
-	w.posesAsLarge = d.chance(share)
+func (w *world) poseAsLarge(d dice) bool {
+	w.posesAsLarge = d.chance(0.25)
 	if !w.posesAsLarge {
 		return false
 	}
