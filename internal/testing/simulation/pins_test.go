@@ -315,7 +315,10 @@ func (c *cluster) releasePins() string {
 		if !p.exact || !p.stands(c.process) || c.lastForeignEdit[p.place].After(c.began) {
 			continue
 		}
-		if !sameSets(c.state.zone(p.zone).named[p.name], p.records) {
+		z := c.state.zone(p.zone)
+		// A restore does not take away the target of an alias.
+		keptForAlias := len(p.records) == 0 && len(z.aliasesTo(p.name)) > 0
+		if !sameSets(z.named[p.name], p.records) && !keptForAlias {
 			return fmt.Sprintf("%s in %s does not hold what was restored: %v", p.name, p.zone, p.records)
 		}
 		if p.to != c.process {
