@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -33,14 +34,16 @@ func inLargeZone(t *testing.T, test func(r *rig.Rig)) {
 			filler[i] = endpoint.RecordSet{Name: name, Type: endpoint.A, TTL: 60, Values: []string{"203.0.113.1"}}
 		}
 		r.Must(r.Zone.Put(filler...))
-		r.AWS.OnRequest(func(request emulator.Request) emulator.Fault {
-			if request.Operation == emulator.ListResourceRecordSets && request.Start.Below("b.example.com") {
-				time.Sleep(time.Second)
-			}
-			return emulator.NoFault
-		})
+		r.AWS.OnRequest(slowFiller)
 		test(r)
 	})
+}
+
+func slowFiller(request emulator.Request) emulator.Fault {
+	if request.Operation == emulator.ListResourceRecordSets && request.Start.Parent() == "b.example.com" {
+		time.Sleep(time.Second)
+	}
+	return emulator.NoFault
 }
 
 // wantBesideFiller fails the test unless the zone holds exactly these lines and those of [inLargeZone].
@@ -198,12 +201,106 @@ func TestPreviewReadsOnlyWhatBearsOnTheName(t *testing.T) {
 			previewer := r.Build(r.Context())
 			r.Must(previewer.Preview(r.Context(), name))
 			verdicts := slices.DeleteFunc(previewer.Status().Verdicts, func(v endpoint.Verdict) bool { return v.Name != name })
-			if len(verdicts) != 1 || verdicts[0].Outcome != c.outcome || !previewer.Lookup(name)[0].Read {
+			if len(verdicts) != 1 || verdicts[0].Outcome != c.outcome {
 				r.Errorf("%s has the verdicts %v, want %s", name, verdicts, c.outcome)
+			}
+			if content := previewer.Lookup(name)[0]; !content.Read || content.ReadAt.IsZero() {
+				r.Errorf("%s does not count as read, or has no time for that: %+v", name, content)
 			}
 			if r.Writes() > 0 || (r.Requests() > 15) != c.readsZone {
 				r.Errorf("%s took %d requests, of which %d wrote", name, r.Requests(), r.Writes())
 			}
+		}
+	})
+}
+
+func TestEarlyCreatesDoNotHideDeletesFromTheGuard(t *testing.T) {
+	for _, restarts := range []bool{false, true} {
+		inLargeZone(t, func(r *rig.Rig) {
+			r.KeepState()
+			for i := range 20 {
+				r.Put(fmt.Sprintf("old%d.example.com A 300 192.0.2.9", i), fmt.Sprintf("a-old%d.example.com TXT 300 <prod old%[1]d>", i))
+			}
+			r.Services(60, "192.0.2.1")
+			stop := r.Start()
+			r.Sleep(15 * time.Second)
+			wantStillListing(r)
+			if created := len(r.Controller.Status().Recent); created != 60 {
+				r.Fatalf("%d names were created early, want 60", created)
+			}
+			if restarts {
+				stop(provider.ErrAbort)
+				r.Start()
+			}
+			r.Sleep(listingTime)
+			if held := r.Controller.Status().Zones[0].Held; len(held) != 20 {
+				r.Errorf("%d deletes are held, want 20", len(held))
+			}
+		})
+	}
+}
+
+func TestFailedDirectReadStaysWithItsName(t *testing.T) {
+	inLargeZone(t, func(r *rig.Rig) {
+		r.Services(10, "192.0.2.1")
+		r.Once()
+		var denied atomic.Bool
+		r.AWS.OnRequest(func(request emulator.Request) emulator.Fault {
+			if request.Start.In("n9999x.b.example.com") && !denied.Swap(true) {
+				return emulator.Forbidden
+			}
+			return slowFiller(request)
+		})
+		r.Start()
+		r.Service("new", "www.n9999x.b.example.com", "192.0.2.3")
+		r.Sleep(8 * time.Second)
+		r.WantLog("1 name(s) could not be read ahead")
+		if strings.Contains(r.Log(), "Pending") {
+			r.Errorf("other names were told of the failure:\n%s", r.Log())
+		}
+		r.Service("new", "www.n9999x.b.example.com", "192.0.2.4")
+		r.Sleep(8 * time.Second)
+		wantStillListing(r)
+		if len(r.Zone.At("www.n9999x.b.example.com")) != 1 {
+			r.Error("the name was not read again after its object had changed")
+		}
+	})
+}
+
+// Each of these names lies on a page of its own, so the listing is the quickest way to read them.
+func TestManyNewNamesLeaveTheRequestsToTheListing(t *testing.T) {
+	for _, beforeStart := range []bool{true, false} {
+		inLargeZone(t, func(r *rig.Rig) {
+			var hosts []string
+			for i := range 100 {
+				hosts = append(hosts, fmt.Sprintf("www.n%d.b.example.com", i*120))
+			}
+			if !beforeStart {
+				r.Service("first", "first.example.com", "192.0.2.1")
+				r.Start()
+			}
+			r.Service("many", strings.Join(hosts, ","), "192.0.2.1")
+			if beforeStart {
+				r.Start()
+			}
+			r.Sleep(55 * time.Second)
+			const pages = 41
+			reads := r.AWS.Count(emulator.ListResourceRecordSets, "")
+			if len(r.Zone.At(endpoint.Name(hosts[0]))) != 1 || reads > 2*pages {
+				r.Errorf("%s holds %v after %d reads of a zone with %d pages", hosts[0], r.Zone.At(endpoint.Name(hosts[0])), reads, pages)
+			}
+		})
+	}
+}
+
+func TestOrphanInTheWayOfAMarkerWaitsForTheListing(t *testing.T) {
+	inLargeZone(t, func(r *rig.Rig) {
+		r.Put("a-www.example.com TXT 300 <prod gone>")
+		r.Service("www", "www.example.com", "192.0.2.1", "set-identifier=one", "aws-weight=1")
+		r.Start()
+		r.Sleep(listingTime)
+		if markers := r.Zone.At("a-www.example.com"); len(markers) != 1 || markers[0].Routing.ID() != "one" {
+			r.Errorf("the markers at a-www are %v, want that of set one", markers)
 		}
 	})
 }

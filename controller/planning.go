@@ -27,8 +27,8 @@ func (r *reconciler) preparePlan(desired *sourceState, proof proof, safety map[s
 	if r.prover.source != nil && !provenByWrite {
 		in.Proof = &plan.Proof{At: desired.provenAt, Err: proof.err}
 	}
-	r.takeClaims(desired, in)
-	covered := r.nextScope(safety)
+	added := r.takeClaims(desired, in)
+	covered := r.nextScope(added, safety)
 
 	p := planning{full: in, limited: in, scope: covered}
 	p.limited.Desired.Endpoints = covered.Claims
@@ -50,27 +50,26 @@ type takenInput struct {
 	zonesMissing, awaitZones bool
 }
 
-// takeClaims opens the names whose claims have changed, and all of them if something has that bears on every claim.
-func (r *reconciler) takeClaims(desired *sourceState, in plan.Input) {
+// takeClaims opens the names whose claims have changed, and all of them if something has that bears on
+// every claim. It returns the endpoints that are new since an earlier answer of the source.
+func (r *reconciler) takeClaims(desired *sourceState, in plan.Input) []*endpoint.Endpoint {
 	before := r.taken
 	r.taken = takenInput{desired, in.ZonesMissing, in.AwaitZones}
-	var added []*endpoint.Endpoint
-	if desired != before.desired {
-		added = r.tracker.TakeDesired(desired.Desired)
-	}
-	if before.desired == nil {
-		return
-	}
-	for _, z := range r.zones {
-		z.early.noteChanged(added, z.Zone)
-	}
 	if in.ZonesMissing != before.zonesMissing || in.AwaitZones != before.awaitZones {
 		r.tracker.OpenClaims()
 	}
+	if desired == before.desired {
+		return nil
+	}
+	added := r.tracker.TakeDesired(desired.Desired)
+	if before.desired == nil {
+		return nil
+	}
+	return added
 }
 
 // nextScope returns the names to plan, and has each zone's state hold what bears on them.
-func (r *reconciler) nextScope(safety map[string]zoneSafety) *scope.Scope {
+func (r *reconciler) nextScope(added []*endpoint.Endpoint, safety map[string]zoneSafety) *scope.Scope {
 	r.records.Lock()
 	defer r.records.Unlock()
 	var standing []endpoint.Name
@@ -79,7 +78,7 @@ func (r *reconciler) nextScope(safety map[string]zoneSafety) *scope.Scope {
 		z.unknown = nil
 		sources[z.Name] = append(sources[z.Name], z)
 		standing = append(standing, safety[id].history.Names()...)
-		standing = append(standing, r.pickEarlyNames(z)...)
+		standing = append(standing, r.pickEarlyNames(z, added)...)
 	}
 	return r.tracker.Next(standing, sources)
 }

@@ -49,7 +49,7 @@ func (r *reconciler) addZone(listed endpoint.Zone) {
 	z := newZone(r.registry.NewIndex(listed))
 	if r.previewed != "" && r.previewed.In(listed.Name) {
 		z.early = newEarlyReads(nil, 0)
-		z.early.pick(r.previewed)
+		z.early.await(r.previewed)
 	}
 	r.zones[listed.ID] = z
 	r.report.backEnd(r.memory.View(listed.ID).Capabilities())

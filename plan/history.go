@@ -44,7 +44,7 @@ func (h History) Equal(other History) bool {
 		maps.Equal(a.Unclaimed, b.Unclaimed) && maps.Equal(a.Surplus, b.Surplus) && maps.Equal(a.Vacant, b.Vacant)
 	sameDeletes := maps.Equal(a.Deletes, b.Deletes) && maps.Equal(a.Deleted, b.Deleted) && maps.Equal(a.Retained, b.Retained)
 	sameRest := maps.Equal(a.Dormant, b.Dormant) && maps.Equal(a.OursWhileTaking, b.OursWhileTaking) && maps.Equal(a.Pins, b.Pins)
-	return sameClocks && sameDeletes && sameRest && maps.Equal(a.EarlyAliases, b.EarlyAliases)
+	return sameClocks && sameDeletes && sameRest && maps.Equal(a.Early, b.Early)
 }
 
 // Merge returns a history that also has all that makes another, of the same zone, cautious: its
@@ -62,7 +62,7 @@ func (h History) Merge(other History) History {
 	z.Deleted = union(other.zone.Deleted, z.Deleted)
 	z.OursWhileTaking = union(other.zone.OursWhileTaking, z.OursWhileTaking)
 	z.Pins = union(other.zone.Pins, z.Pins)
-	z.EarlyAliases = union(other.zone.EarlyAliases, z.EarlyAliases)
+	z.Early = union(other.zone.Early, z.Early)
 	return h
 }
 
@@ -95,7 +95,7 @@ func (h History) next(fromGate history.Zone, waiting, oursWhileTaking []history.
 // Names returns the names that the history says anything about, in no order. Every plan has to cover them.
 func (h History) Names() []endpoint.Name {
 	names := h.zone.RememberedNames()
-	for key := range h.zone.EarlyAliases {
+	for key := range h.zone.Early {
 		names[key.Name] = true
 	}
 	return slices.Collect(maps.Keys(names))

@@ -87,6 +87,12 @@ func (p *namePlan) mayChange() bool {
 	})
 }
 
+// isOwned reports whether some record at the name is ours.
+func (p *namePlan) isOwned() bool {
+	d := p.decision
+	return slices.ContainsFunc(d.Records, func(r contest.Record) bool { return d.Owners.Managed(r.Record) })
+}
+
 // namePlans sums up the plans for the names of a zone.
 type namePlans struct {
 	// changing are the plans that may change something. The others are dropped, to save memory.
@@ -148,7 +154,7 @@ func (sum *namePlans) add(p *namePlan) {
 	if d := p.decision; d != nil {
 		sum.vacant = append(sum.vacant, d.Vacant...)
 		sum.oursWhileTaking = append(sum.oursWhileTaking, slices.Concat(p.OursWhileTaking, d.TakenBack)...)
-		if slices.ContainsFunc(d.Records, func(r contest.Record) bool { return d.Owners.Managed(r.Record) }) {
+		if p.isOwned() {
 			sum.findings.Owned = append(sum.findings.Owned, d.Owners.Name)
 		}
 	}

@@ -1,14 +1,12 @@
 package plan
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/internal/ownership"
 	"github.com/zonekeel/zonekeel/plan/internal/contest"
 	"github.com/zonekeel/zonekeel/plan/internal/gate"
-	"github.com/zonekeel/zonekeel/plan/internal/history"
 	"github.com/zonekeel/zonekeel/plan/internal/propose"
 )
 
@@ -43,7 +41,7 @@ func planPartialZone(all *common, zone Zone, view *ownership.View, claimed []own
 	changes, failures := collectChanges(view, changing, gate.Result{})
 	result.Changes = changes
 	result.Verdicts = append(result.Verdicts, failures...)
-	result.History = zone.History.withEarlyAliases(changes)
+	result.History = zone.History.withEarlyWrites(changing)
 	// What becomes of a record that no object asks for depends on the guard.
 	unclaimed := slices.DeleteFunc(unclaimedNames(view, zone.Scope, &all.Domains), func(name endpoint.Name) bool { return !view.HasRead(name) })
 	result.Findings.Waiting = append(result.Findings.Waiting, unclaimed...)
@@ -53,13 +51,14 @@ func planPartialZone(all *common, zone Zone, view *ownership.View, claimed []own
 
 // needsWholeZone reports whether the name's plan could come out otherwise once the listing has ended.
 // Any record that goes may be the target of an alias, and any that is adopted may have a stray marker.
+// An orphan marker may be in the way of a new one until the gate lets it go.
 func needsWholeZone(rules nameRules, p *namePlan) bool {
 	if p.decision == nil {
 		return true
 	}
 	owners := p.decision.Owners
 	goes := func(r contest.Record) bool { return r.Fate == contest.Replaced || r.Leaving() || r.Obstructs }
-	if needsHistory(p) || mayTakeOver(owners) || len(p.withdrawals) > 0 || slices.ContainsFunc(p.decision.Records, goes) {
+	if needsHistory(p) || mayTakeOver(owners) || len(p.withdrawals)+len(p.orphans) > 0 || slices.ContainsFunc(p.decision.Records, goes) {
 		return true
 	}
 	return len(propose.AliasTargets(owners.Zone, owners.Claims, rules.propose)) > 0
@@ -71,36 +70,4 @@ func waitingVerdicts(zone Zone, p *namePlan, claims ownership.Claims) []endpoint
 		return unreadVerdicts(zone, claims)
 	}
 	return postponed(claims, "its change depends on the rest of the zone, which is still being listed")
-}
-
-// withEarlyAliases returns a history that has the names at which the changes make an alias.
-func (h History) withEarlyAliases(changes []endpoint.Change) History {
-	h.zone.EarlyAliases = union(h.zone.EarlyAliases, nil)
-	for _, change := range changes {
-		for _, rc := range change.Records {
-			if rc.New != nil && rc.New.Alias != nil && (rc.Old == nil || rc.Old.Alias == nil) {
-				h.zone.EarlyAliases[history.Key{Name: change.Name}] = true
-			}
-		}
-	}
-	return h
-}
-
-// completeEarlyAliases returns the changes that give aliases from before the end of the listing the
-// markers which the whole zone calls for, and the keys that the next history still needs.
-func completeEarlyAliases(zone Zone, planned []endpoint.Change) ([]endpoint.Change, map[history.Key]bool) {
-	left := map[history.Key]bool{}
-	if zone.Scope.Complete == nil {
-		return nil, left
-	}
-	var completions []endpoint.Change
-	for _, key := range slices.SortedFunc(maps.Keys(zone.History.zone.EarlyAliases), history.CompareNames) {
-		if slices.ContainsFunc(planned, func(change endpoint.Change) bool { return change.Name == key.Name }) {
-			left[key] = true
-		} else if change, needed := zone.Scope.Complete(key.Name); needed {
-			left[key] = true
-			completions = append(completions, change)
-		}
-	}
-	return completions, left
 }

@@ -19,9 +19,10 @@ func planZone(all *common, zone Zone, view *ownership.View, claimed []ownership.
 	unclaimed := unclaimedNames(view, zone.Scope, &all.Domains)
 	names := planNames(rules, view, append(namesOf(claimed), unclaimed...))
 	owned := len(names.findings.Owned) + zone.Scope.Elsewhere.Owned
-	removals := gate.Removals(names.forGate(rules, view, owned, zone.History.zone), all.gate)
+	ownedBefore := owned - zone.History.countNewNames(names.findings.Owned)
+	removals := gate.Removals(names.forGate(rules, view, ownedBefore, zone.History.zone), all.gate)
 	changes, failures := collectChanges(view, names.changing, removals)
-	completions, earlyAliases := completeEarlyAliases(zone, changes)
+	completions, early := completeEarlyAliases(zone, changes)
 
 	verdicts := names.verdicts
 	verdicts = append(verdicts, removals.Verdicts...)
@@ -30,7 +31,7 @@ func planZone(all *common, zone Zone, view *ownership.View, claimed []ownership.
 	next := zone.History.next(removals.History, waiting, names.oursWhileTaking, verdicts, all.gate.Now)
 	vacant, vacancyEnds := rules.around.Vacancies.Next(names.vacant)
 	next.zone.Vacant = vacant
-	next.zone.EarlyAliases = earlyAliases
+	next.zone.Early = early
 	return ZonePlan{
 		Changes:    append(changes, completions...),
 		Verdicts:   verdicts,

@@ -2,8 +2,10 @@ package provider
 
 import (
 	"slices"
+	"time"
 
 	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/wait"
 )
 
 // coverage says which names the listings of a zone have covered. It is replaced, never modified.
@@ -121,9 +123,10 @@ func (z *zone) hasRead(name endpoint.Name) bool {
 	return z.ready() || z.covered.covers(name) || z.at(name) != nil
 }
 
-// noteCovered notes that a listing of the range has been taken in.
-func (z *zone) noteCovered(r nameRange) {
+// noteCovered notes that a listing of the range, which began at the given time, has been taken in.
+func (z *zone) noteCovered(r nameRange, at time.Time) {
 	if !z.ready() {
+		z.firstReadAt = wait.Earliest(z.firstReadAt, at)
 		z.covered = z.covered.with(r, z.account.paging)
 	}
 }

@@ -81,6 +81,8 @@ type ZoneStatus struct {
 	// PagesLeft estimates, from the record count, how many pages of the first listing are still to come.
 	// It is zero once the zone is ready, and at least one until then.
 	PagesLeft int
+	// DirectReads counts the requests that have read single names, and not the zone's pages in their turn.
+	DirectReads int
 }
 
 // Inventory returns the zones as they are known now.
@@ -100,6 +102,7 @@ func (m *Memory) Inventory() Inventory {
 		status := ZoneStatus{Zone: z.Zone, Ready: z.ready(), Err: z.err, Sets: z.count, Oldest: z.table.oldest()}
 		status.RecordCount = z.listedCount
 		status.PagesLeft = z.pagesLeft()
+		status.DirectReads = z.directReads
 		inv.Zones = append(inv.Zones, status)
 	}
 	slices.SortFunc(inv.Zones, func(a, b ZoneStatus) int { return cmp.Compare(a.ID, b.ID) })

@@ -25,12 +25,15 @@ func (m *Memory) readPage(ctx context.Context, z *zone, index int) (requests int
 	m.mu.Unlock()
 
 	l, outcome, err := m.read(ctx, z, query)
-	if err != nil {
-		return outcome.requests, false, err
-	}
 
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if ctx.Err() == nil && z.isBeingListed() {
+		m.noteRead(z, err)
+	}
+	if err != nil {
+		return outcome.requests, false, err
+	}
 	if outcome.raisedSuspicion {
 		fresh.suspicion++ // what a page has shown is no reason to read that page again
 	}

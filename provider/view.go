@@ -55,13 +55,16 @@ func (v View) Since(revision Revision) Delta {
 }
 
 // ReadAt returns when a name was last read or written. For a name that holds nothing it returns
-// [ZoneStatus.Oldest], which may be earlier.
+// the time of the zone's oldest read, which may be earlier.
 func (v View) ReadAt(name endpoint.Name) time.Time {
 	v.memory.mu.Lock()
 	defer v.memory.mu.Unlock()
 	z := v.zone()
 	if at, exists := z.readAt(name); exists {
 		return at
+	}
+	if !z.ready() {
+		return z.firstReadAt
 	}
 	return z.table.oldest()
 }

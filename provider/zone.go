@@ -26,9 +26,12 @@ type zone struct {
 	oursFoundAt time.Time
 	// covered is what has been read. It is kept only until the zone is ready.
 	covered coverage
-	wanted  bool
-	loading bool
-	doubts  doubts
+	// firstReadAt is when the first read of any name began, and directReads counts the requests for single names.
+	firstReadAt time.Time
+	directReads int
+	wanted      bool
+	loading     bool
+	doubts      doubts
 	// readFirst are the names of [Memory.ReadFirst].
 	readFirst []endpoint.Name
 	// listedCount is the record count in the latest zone listing.
@@ -63,6 +66,10 @@ func newZone(listed endpoint.Zone, a *account, life int) *zone {
 
 // ready reports whether the whole zone has been read.
 func (z *zone) ready() bool { return !z.wholeSince.IsZero() }
+
+// isBeingListed reports whether the first listing is under way. Only its pages then say whether the
+// zone can be read, so that the failure to read one name ahead of it stays with that name.
+func (z *zone) isBeingListed() bool { return !z.ready() && !z.roundBegan.IsZero() }
 
 // pages estimates the number of pages in the zone.
 func (z *zone) pages() int {
@@ -114,7 +121,7 @@ func (m *Memory) read(ctx context.Context, z *zone, query Query) (listing, readO
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	z.reads--
-	if ctx.Err() == nil {
+	if ctx.Err() == nil && !z.isBeingListed() {
 		m.noteRead(z, err)
 	}
 	if err != nil {
@@ -135,7 +142,7 @@ func (m *Memory) read(ctx context.Context, z *zone, query Query) (listing, readO
 	if z.ready() && z.revision != before {
 		wait.Signal(m.changed)
 	}
-	z.noteCovered(l.nameRange)
+	z.noteCovered(l.nameRange, at)
 	return l, readOutcome{requests: requests, raisedSuspicion: drifted}, nil
 }
 
@@ -164,7 +171,10 @@ func (m *Memory) readNames(ctx context.Context, z *zone, names []endpoint.Name) 
 	}
 	m.mu.Unlock()
 	for len(names) > 0 {
-		l, _, err := m.read(ctx, z, Query{From: Position{Name: names[0]}, Limit: limit})
+		l, outcome, err := m.read(ctx, z, Query{From: Position{Name: names[0]}, Limit: limit})
+		m.mu.Lock()
+		z.directReads += outcome.requests
+		m.mu.Unlock()
 		if err != nil {
 			return err
 		}

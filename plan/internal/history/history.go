@@ -43,9 +43,16 @@ type Zone struct {
 	// value says that a person has released it.
 	Retained map[Key]bool `json:"retained,omitempty"`
 	Pins     Pins         `json:"pins,omitempty"`
-	// EarlyAliases has each name that got an alias before the zone's listing had ended, until it is
-	// known to have every marker that the whole zone calls for.
-	EarlyAliases map[Key]bool `json:"earlyAliases,omitempty"`
+	// Early has each name whose early write matters to the first plan of the whole zone, or to later ones.
+	Early map[Key]EarlyWrite `json:"early,omitempty"`
+}
+
+// EarlyWrite is what was planned at a name before the zone's listing had ended.
+type EarlyWrite struct {
+	// NewName says that no record was ours there. The guard must not count it among those that the zone had.
+	NewName bool `json:"newName,omitempty"`
+	// NewAlias says that it got an alias, which may lack a marker that the whole zone calls for.
+	NewAlias bool `json:"newAlias,omitempty"`
 }
 
 // RememberedNames returns the names that have a clock, a delete, a handover, a retained record or a pin.
