@@ -118,7 +118,7 @@ func (j *journalled) end(results []endpoint.Result) {
 		switch result.Status {
 		case endpoint.Written:
 			// A read may have shown that it was made, after its reply was lost.
-			j.journal.made(j.zone.ID, &j.writes[i], "")
+			j.journal.shown(j.zone.ID, &j.writes[i])
 		case endpoint.Refused, endpoint.BackingOff:
 			j.journal.refused(j.zone.ID, &j.writes[i])
 		case endpoint.Failed, endpoint.Replan:

@@ -51,6 +51,16 @@ type openWrite struct {
 	ticket    ticket
 	// attemptedAt is when a request with the write last left, or may have.
 	attemptedAt time.Time
+	// shown says that a read has shown its result, which may be the work of a larger write.
+	shown bool
+}
+
+// isPartOf reports whether another write has been attempted that overlaps this one and has more edits.
+// If the zone shows both, the larger one was made, since the smaller would not explain the rest.
+func (w *openWrite) isPartOf(other *openWrite) bool {
+	edits := w.entry.Edits()
+	others := other.entry.Edits()
+	return !other.attemptedAt.IsZero() && len(others) > len(edits) && shareASet(edits, others)
 }
 
 func (j *journal) unstoredEntries() []state.Entry {
@@ -227,6 +237,21 @@ func (j *journal) made(zoneID string, write *endpoint.Write, changeID string) {
 	}
 }
 
+// shown enters a write whose result a read has shown. If that may be the work of a larger write whose
+// reply was lost, [journal.settle] finds out which of them to enter.
+func (j *journal) shown(zoneID string, write *endpoint.Write) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	w := j.find(zoneID, write)
+	if w == nil {
+		return
+	}
+	w.shown = true
+	if !slices.ContainsFunc(j.open[zoneID][write.Name], w.isPartOf) {
+		j.closeAsMade(w, time.Now())
+	}
+}
+
 // closeAsMade enters a write as made. The other open writes of its name were planned on the same
 // records, so those that edit one of its record sets were not. One that has been sent for other record
 // sets stays open, since both can have been made. It needs the lock.
@@ -283,14 +308,25 @@ func (j *journal) settle(zoneID string, records lookup, next []endpoint.Change) 
 	}
 	entries := len(j.unstored)
 	for name, writes := range j.open[zoneID] {
-		wasMade := func(w *openWrite) bool { return !w.attemptedAt.IsZero() && shows(records, telling(&w.entry)) }
-		if i := slices.IndexFunc(writes, wasMade); i >= 0 {
-			j.closeAsMade(writes[i], writes[i].attemptedAt)
+		if made := findMade(writes, records); made != nil {
+			j.closeAsMade(made, made.attemptedAt)
 		} else if !planned[name] {
 			j.closeUnmade(zoneID, name, func(w *openWrite) bool { return time.Since(w.attemptedAt) > unsurePatience })
 		}
 	}
 	return len(j.unstored) > entries
+}
+
+// findMade returns the one of a name's open writes that best explains the zone's records, or nil.
+func findMade(writes []*openWrite, records lookup) *openWrite {
+	var made *openWrite
+	for _, w := range writes {
+		isShown := w.shown || !w.attemptedAt.IsZero() && shows(records, telling(&w.entry))
+		if isShown && (made == nil || made.isPartOf(w)) {
+			made = w
+		}
+	}
+	return made
 }
 
 // mayHaveMade reports whether the zone has the records of a write whose fate is open.

@@ -139,6 +139,50 @@ func TestWriteWhoseReplyIsLostIsJournalledThoughAnotherAtItsNameOvertakesIt(t *t
 	})
 }
 
+func TestJournalHasAllOfAWriteWhoseReplyIsLostThoughAnotherAttemptDoesLess(t *testing.T) {
+	const both, one = "192.0.2.1,2001:db8::1", "192.0.2.1"
+	for name, c := range map[string]struct {
+		first, second string
+	}{
+		"the first attempt is made":  {both, one},
+		"the second attempt is made": {one, both},
+	} {
+		t.Run(name, func(t *testing.T) {
+			rig.Run(t, func(r *rig.Rig) {
+				r.KeepState()
+				r.Options.MinEventInterval = 0
+				r.Start()
+				// The zone cannot be read until both attempts have been sent.
+				var sentSecond atomic.Bool
+				r.AWS.OnRequest(func(request emulator.Request) emulator.Fault {
+					hasBoth := len(request.Changes) == 4
+					if len(request.Changes) > 0 && hasBoth == (c.second == both) {
+						sentSecond.Store(true)
+					}
+					switch {
+					case hasBoth:
+						return emulator.LostReply
+					case sentSecond.Load():
+						return emulator.NoFault
+					default:
+						return emulator.Throttle
+					}
+				})
+				r.Service("web", www, c.first)
+				r.Sleep(100 * time.Millisecond)
+				r.Service("web", www, c.second)
+				r.Sleep(5 * time.Minute)
+
+				excerpt, err := r.Controller.History(r.Context(), state.Query{})
+				r.Must(err)
+				if created := excerpt.Entries[0]; len(created.Records) != 2 || len(created.Markers) != 2 {
+					t.Errorf("the first entry has %v, want the A, the AAAA and their markers", created.Edits())
+				}
+			})
+		})
+	}
+}
+
 func TestDeleteThatIsNeverMadeLeavesTheHistory(t *testing.T) {
 	for _, fault := range []emulator.Fault{emulator.Throttle, emulator.Forbidden} {
 		rig.Run(t, func(r *rig.Rig) {
