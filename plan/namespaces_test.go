@@ -183,6 +183,34 @@ func TestNameWaitsForAnHeirInItsNamespace(t *testing.T) {
 	})
 }
 
+func TestSetIdentifierDoesNotLetANewcomerReplaceARecord(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		r.Options.Plan.NoCrossNamespacePools = true
+		startWithNewcomer(r, "192.0.2.1")
+		r.Service("dev/web", www, "192.0.2.1", "set-identifier=dev", "aws-weight=1")
+		r.Delete("shop/web")
+		r.Sleep(40 * time.Second)
+		r.Want(shopsRecord, shopsMarker)
+		r.Service("shop/next", www, "192.0.2.6")
+		r.Sleep(time.Hour)
+		r.Want("www.example.com A 300 192.0.2.6", "a-www.example.com TXT 300 <prod service/shop/next>")
+	})
+}
+
+func TestNewcomerWithASetIdentifierStandsBesideTheHolder(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		r.Options.Plan.NoCrossNamespacePools = true
+		r.Service("shop/web", www, "192.0.2.5", "set-identifier=shop", "aws-weight=1")
+		r.Once()
+		r.Service("dev/web", www, "192.0.2.1", "set-identifier=dev", "aws-weight=1")
+		r.Once()
+		r.WantRecords(devsRecord+" [set=dev weight=1]", shopsRecord+" [set=shop weight=1]")
+		if strings.Contains(r.Log(), "warning") {
+			t.Errorf("the log has a warning:\n%s", r.Log())
+		}
+	})
+}
+
 func TestRetainedNameStaysWithItsNamespaceUntilItIsReleased(t *testing.T) {
 	for _, at := range []string{"192.0.2.1", "192.0.2.5"} {
 		rig.Run(t, func(r *rig.Rig) {

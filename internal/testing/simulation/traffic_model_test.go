@@ -232,7 +232,7 @@ func (s *outcome) obstacleIn(e entry, o object, records []endpoint.RecordSet) st
 func (s *outcome) staysInNamespace(e entry, newcomer object) bool {
 	home := namespaceOf(e.holder)
 	return !newcomer.mayPoolIn(home) && slices.ContainsFunc(s.view.objects, func(o object) bool {
-		return o.namespace == home && s.state.places(o, s.name, s.zone) && (o.speaks() || o.condition == blank)
+		return o.namespace == home && o.sameShare(e) && s.state.places(o, s.name, s.zone) && (o.speaks() || o.condition == blank)
 	})
 }
 
