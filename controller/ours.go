@@ -15,7 +15,7 @@ func (r *reconciler) ourNames(zoneID string) []endpoint.Name {
 		return nil
 	}
 	isOurs := func(m *endpoint.Marker) bool { return m.Owner == state.OwnerID }
-	var names []endpoint.Name
+	names := make([]endpoint.Name, 0, len(state.Names))
 	for name, at := range state.Names {
 		if state.OwnerID == "" || slices.ContainsFunc(at.Markers, isOurs) {
 			names = append(names, name)

@@ -44,7 +44,11 @@ func (r *reporter) backEnd(can *endpoint.Capabilities) {
 }
 
 func (r *reporter) verdicts(transitions []Transition) {
-	r.news.Transitions = append(r.news.Transitions, transitions...)
+	if len(r.news.Transitions) == 0 {
+		r.news.Transitions = transitions
+	} else {
+		r.news.Transitions = append(r.news.Transitions, transitions...)
+	}
 	for _, v := range transitions {
 		level := logrus.InfoLevel
 		switch v.Outcome {

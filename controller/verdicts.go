@@ -87,6 +87,9 @@ func (a *announcer) noteWritten(change endpoint.Change) {
 // and it modifies neither. The names include all that have a queued verdict.
 func (a *announcer) update(names []endpoint.Name, next []endpoint.Verdict) []Transition {
 	var news []Transition
+	if !a.started {
+		news = make([]Transition, 0, len(next)) // All are news at the first look, and they may be many.
+	}
 	var changed []verdictGroup
 	beforeQueued := map[claimKey]*endpoint.Verdict{}
 	for group := range groupsOf(names, next) {

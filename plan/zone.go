@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"iter"
 	"maps"
 	"slices"
 
@@ -84,16 +85,11 @@ func namesOf(claimed []ownership.Claims) []endpoint.Name {
 
 // unclaimedNames returns, sorted, the names in the scope that no object claims and that may be ours.
 func unclaimedNames(view *ownership.View, within scope.Zone, domains *endpoint.DomainFilter) []endpoint.Name {
-	names := maps.Keys(view.State.Names)
-	if within.Limited {
-		names = slices.Values(within.Names)
-	}
 	ownerID := view.Rules.OwnerID
 	isOurs := func(m *endpoint.Marker) bool { return m.Owner == ownerID }
 	var unclaimed []endpoint.Name
-	for name := range names {
-		at, exists := view.State.Names[name]
-		if !exists || at.MarkersOnly || view.Claims[name] != nil {
+	for name, at := range entriesIn(view.State, within) {
+		if at.MarkersOnly || view.Claims[name] != nil {
 			continue
 		}
 		// The marker of an apex may be in another zone.
@@ -104,4 +100,18 @@ func unclaimedNames(view *ownership.View, within scope.Zone, domains *endpoint.D
 	}
 	slices.Sort(unclaimed)
 	return unclaimed
+}
+
+// entriesIn yields what the state has at each name in the scope.
+func entriesIn(state *endpoint.ZoneState, within scope.Zone) iter.Seq2[endpoint.Name, endpoint.NameState] {
+	if !within.Limited {
+		return maps.All(state.Names)
+	}
+	return func(yield func(endpoint.Name, endpoint.NameState) bool) {
+		for _, name := range within.Names {
+			if at, exists := state.Names[name]; exists && !yield(name, at) {
+				return
+			}
+		}
+	}
 }

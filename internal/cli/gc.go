@@ -3,8 +3,8 @@ package cli
 import "runtime/debug"
 
 // gcPercent trades a little CPU for memory. Nearly all of the heap is remembered zones and objects,
-// and a pass makes little garbage, so Go's default would mostly reserve room that nothing needs.
-const gcPercent = 50
+// and an event makes little garbage, so Go's default would mostly reserve room that nothing needs.
+const gcPercent = 30
 
 func tuneGC(env environment) {
 	if env("GOGC") == "" {

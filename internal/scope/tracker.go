@@ -124,11 +124,13 @@ func (t *Tracker) Next(standing []endpoint.Name, zones map[endpoint.Name][]Sourc
 	}
 	t.Open(standing...)
 	names := slices.AppendSeq(make([]endpoint.Name, 0, len(t.open)), maps.Keys(t.open))
+	var linked []endpoint.Name
 	for i := 0; i < len(names); i++ {
-		for _, linked := range t.linkedTo(names[i], zones) {
-			if !t.open[linked] {
-				t.open[linked] = true
-				names = append(names, linked)
+		linked = t.appendLinked(linked[:0], names[i], zones)
+		for _, name := range linked {
+			if !t.open[name] {
+				t.open[name] = true
+				names = append(names, name)
 			}
 		}
 	}
@@ -146,11 +148,11 @@ func (t *Tracker) Next(standing []endpoint.Name, zones map[endpoint.Name][]Sourc
 	return s
 }
 
-// linkedTo returns the names that have to be planned together with a name: those whose aliases lead
+// appendLinked appends the names that have to be planned together with a name: those whose aliases lead
 // to it, those that its objects have left behind, and those that one of its markers could be about.
 // The list may have repeats.
-func (t *Tracker) linkedTo(name endpoint.Name, zones map[endpoint.Name][]Source) []endpoint.Name {
-	linked := t.targets.appendDependents(nil, name)
+func (t *Tracker) appendLinked(linked []endpoint.Name, name endpoint.Name, zones map[endpoint.Name][]Source) []endpoint.Name {
+	linked = t.targets.appendDependents(linked, name)
 	claims := t.claims.byName[name]
 	for _, e := range claims {
 		linked = t.holders.appendDependents(linked, e.Origin.Resource)

@@ -123,15 +123,16 @@ func (j judge) rule(c *Candidate) ruling {
 // ruleOnSets grants the record sets unless a record or the policy is in their way. A candidate that
 // holds a record already goes on without the sets that are blocked, so that its name does not go stale.
 func (j judge) ruleOnSets(c *Candidate) ruling {
-	var r ruling
+	r := ruling{granted: make([]propose.Set, 0, len(c.Sets))}
 	holdsRecord := false
-	for _, set := range c.Sets {
-		if found := j.obstacleTo(c, &set); found.Given() {
+	for i := range c.Sets {
+		set := &c.Sets[i]
+		if found := j.obstacleTo(c, set); found.Given() {
 			r.refusal = found.Reason
 			r.blocked = append(r.blocked, blockedSet{set.Old, found})
 			continue
 		}
-		r.granted = append(r.granted, set)
+		r.granted = append(r.granted, *set)
 		holdsRecord = holdsRecord || set.Old != nil && set.Old.Ours
 	}
 	if r.refusal.Given() && !holdsRecord {

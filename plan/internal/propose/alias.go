@@ -23,7 +23,8 @@ type AliasRules struct {
 func AliasTargets(zone *ownership.View, claims ownership.Claims, rules Rules) []endpoint.Name {
 	var targets []endpoint.Name
 	for _, e := range claims.Endpoints {
-		if e.Type != endpoint.CNAME {
+		isInZone := func(target string) bool { return endpoint.Name(target).In(zone.Name) }
+		if e.Type != endpoint.CNAME || e.Alias.ZoneID != zone.ID && !slices.ContainsFunc(e.Targets, isInZone) {
 			continue
 		}
 		if alias, _ := aliasFor(zone, e, rules); alias.ZoneID == zone.ID {
