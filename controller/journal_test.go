@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/internal/emulator"
 	"github.com/zonekeel/zonekeel/internal/state"
 	"github.com/zonekeel/zonekeel/internal/testing/rig"
@@ -181,6 +182,35 @@ func TestJournalHasAllOfAWriteWhoseReplyIsLostThoughAnotherAttemptDoesLess(t *te
 			})
 		})
 	}
+}
+
+func TestWriteThatAListingShowsDuringItsRetriesIsJournalledThoughAHandUndoesIt(t *testing.T) {
+	inLargeZone(t, func(r *rig.Rig) {
+		r.KeepState()
+		listedBy := time.Now().Add(80 * time.Second)
+		var lost, refused, undone atomic.Bool
+		r.AWS.OnRequest(func(request emulator.Request) emulator.Fault {
+			switch {
+			case len(request.Changes) == 0:
+				if refused.Load() && !undone.Swap(true) {
+					r.Zone.Drop(www, endpoint.A, "")
+					r.Zone.Drop("a-"+www, endpoint.TXT, "")
+				}
+				return slowFiller(request)
+			case !lost.Swap(true):
+				return emulator.LostReply
+			case time.Now().Before(listedBy):
+				return emulator.Throttle
+			default:
+				refused.Store(true)
+				return emulator.NoFault
+			}
+		})
+		r.Service("web", www, "192.0.2.1")
+		r.Start()
+		r.Sleep(5 * time.Minute)
+		wantHistory(r, "create www.example.com written", "create www.example.com written")
+	})
 }
 
 func TestDeleteThatIsNeverMadeLeavesTheHistory(t *testing.T) {

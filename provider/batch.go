@@ -30,6 +30,7 @@ func (s *sender) sendBatch(ctx context.Context, batch []*write) (refused []*writ
 		}
 		if result.err != nil {
 			s.noteFailure(batch, counted, result.unsure || partlyMade)
+			s.finishShown(batch)
 		}
 		switch {
 		case result.err == nil:
@@ -37,7 +38,7 @@ func (s *sender) sendBatch(ctx context.Context, batch []*write) (refused []*writ
 			s.reportMade(batch, result.changeID)
 			return nil, nil
 		case len(result.failed) > 0:
-			for _, w := range result.failed {
+			for _, w := range inState(result.failed, waiting) {
 				w.state = failedCheck
 			}
 			s.aborted = errors.Is(result.err, ErrAbort)
@@ -87,6 +88,18 @@ func (s *sender) finishOutdated(writes []*write) bool {
 		found = found || w.state == finished
 	}
 	return found
+}
+
+// finishShown finishes the unsure writes that a listing has shown while their request was being
+// repeated. A further read might no longer show them.
+func (s *sender) finishShown(writes []*write) {
+	s.memory.mu.Lock()
+	defer s.memory.mu.Unlock()
+	for _, w := range writes {
+		if w.unsure && s.zone.shows(w.Edits) {
+			w.finish(endpoint.Result{Status: endpoint.Written})
+		}
+	}
 }
 
 // asPlanned reports whether the memory still holds all that the write was planned on. It needs the lock.

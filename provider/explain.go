@@ -21,7 +21,7 @@ func (s *sender) explain(ctx context.Context, writes []*write) bool {
 // readIfUnsure finds out whether an earlier request has made a batch that was then refused. If a
 // batch is made whole or not at all, one of its writes tells.
 func (s *sender) readIfUnsure(ctx context.Context, batch []*write) {
-	unsure := filter(batch, func(w *write) bool { return w.unsure })
+	unsure := filter(batch, func(w *write) bool { return w.unsure && w.open() })
 	switch {
 	case len(unsure) == 0:
 	case !s.zone.account.capabilities.Atomic:
