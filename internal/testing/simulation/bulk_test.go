@@ -3,6 +3,7 @@ package simulation
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/internal/emulator"
@@ -47,7 +48,8 @@ func (w *bulkWorld) setUp(d dice) {
 	if d.chance(0.7) {
 		sets = w.publishedForm(c)
 	}
-	for range pick(d, 0, 0, 0, 300, 650) {
+	fillers := pick(d, 0, 0, 0, 300, 650)
+	for range fillers {
 		sets = append(sets, randomFiller(d))
 	}
 	if err := z.Put(sets...); err != nil {
@@ -58,6 +60,27 @@ func (w *bulkWorld) setUp(d dice) {
 		w.tally["zones of several pages"]++
 	}
 	w.logf("blue has %d objects, and the zone %d record sets", len(c.objects), len(sets))
+	// With short pages, a zone that is large in truth would take too long to list.
+	if fillers == 0 && !slices.Contains(w.names, giant) && w.poseAsLarge(d, 0.6) && d.chance(0.7) {
+		w.renameMany(d, c)
+	}
+}
+
+// renameMany is a wrong flag at the start: many new names are wanted, and just enough old ones are
+// not for the guard to hold them.
+func (w *bulkWorld) renameMany(d dice, c *cluster) {
+	gone := min(max(guardFloor, len(c.objects)*w.rules.MaxDeletePercent/100)+1, len(c.objects))
+	c.deleted = slices.Clone(c.objects[:gone])
+	c.objects = c.objects[gone:]
+	added := 15 + d.IntN(25)
+	for range added {
+		c.objects = append(c.objects, w.newObject(d, c))
+	}
+	w.logf("blue has lost %d of those objects, and has %d new ones", gone, added)
+	// Further deletes during the listing would trip the guard in any case.
+	if d.chance(0.7) {
+		w.lullUntil = time.Now().Add(guardWindow)
+	}
 }
 
 func (w *world) publishedForm(c *cluster) (sets []endpoint.RecordSet) {

@@ -49,7 +49,7 @@ func (w *cutoverWorld) setUp(d dice) {
 		w.failf("cannot fill the zone: %v", err)
 	}
 	w.reload(z, nil)
-	w.poseAsLarge(d)
+	w.poseAsLarge(d, 0.25)
 }
 
 func (w *cutoverWorld) other(c *cluster) *cluster { return w.clusters[1-slices.Index(w.clusters, c)] }

@@ -13,7 +13,7 @@
 //   - bulk: mass deletes, the deletion guard and its releases, zones of several pages, and a name
 //     that is too large for one batch.
 //
-// The last three get only a share of the seeds. In all but the last, the zones of a quarter of the seeds pose
+// The last three get only a share of the seeds. In each world, the zones of about a quarter of the seeds pose
 // as large: their record count is overstated, their pages are short and their first listing is slow. Each
 // process then starts on a partly read zone, reads names directly and writes early, before its listing has ended.
 //
@@ -30,7 +30,7 @@
 //   - alias, weight: no alias loses its target or joins a loop, and no traffic falls to weight 0;
 //   - twin: a name that is somebody else's in one zone is not created in its twin;
 //   - spelling: values are sent as their objects spell them;
-//   - guard: no delete goes that the guard must hold;
+//   - guard: no delete goes that the guard must hold, however many names were created early;
 //   - hold: a hold that was shown stands until it is released, and none is shown without a cause;
 //   - clock: no delete is late because a restart has set its grace period or its delay back;
 //   - freeze: no write leaves between a freeze that was acknowledged and the order to end it;

@@ -92,6 +92,32 @@ func (g *guard) tripped(views ...*view) bool {
 	return g.tooMany(deletes, owned)
 }
 
+// trippedAtListing reports whether the deletes were too many when the process's first listing ended.
+// The names that it has created ahead of the listing are no part of the zone's size then.
+func (g *guard) trippedAtListing() bool {
+	l := g.firstListing(g.state[0].ID())
+	if l.ended.IsZero() {
+		return false
+	}
+	deletes, owned := 0, len(g.deleted)
+	for _, name := range g.owned(l.after) {
+		if !g.createdBefore(name, l.ended) {
+			owned++
+		}
+		if g.counts(name) && !l.after[0].retains(g.owner, name) && !g.listedSince(name, g.started) {
+			deletes++
+		}
+	}
+	return g.tooMany(deletes, owned)
+}
+
+// createdBefore reports whether the process has put the first record at a name before a time.
+func (g *guard) createdBefore(name endpoint.Name, t time.Time) bool {
+	return slices.ContainsFunc(g.batches, func(b *batch) bool {
+		return b.process == g.process && b.at.Before(t) && len(b.before[0].named[name]) == 0 && len(b.after[0].named[name]) > 0
+	})
+}
+
 // isHidden reports whether no process can know of a delete any more: others have put a record in its
 // place, and its writer never got the reply, or ended before it could store that.
 func (g *guard) isHidden(name endpoint.Name, at time.Time) bool {
@@ -122,6 +148,9 @@ func (g *guard) noteHold() {
 	}
 	// The latest view has been planned if an earlier one said the same.
 	v := g.views[len(g.views)-1]
+	if g.trippedAtListing() && !g.tripped(v) {
+		g.tally["holds that early creates would have hidden"]++
+	}
 	if v.at.After(peace) || !g.tripped(v) || g.store != nil && !g.hasStored(v.at) {
 		return
 	}
@@ -150,6 +179,9 @@ func (g *guard) check(c *commit) {
 	g.tally["names deleted below the guard's threshold"] += len(guarded)
 	if g.tripped(c.recent...) {
 		g.failf("guard: %s deleted %v although the deletes in the zone must be held", g.owner, guarded)
+	}
+	if g.trippedAtListing() {
+		g.failf("guard: %s deleted %v although the deletes were too many when its listing ended", g.owner, guarded)
 	}
 }
 

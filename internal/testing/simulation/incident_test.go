@@ -38,7 +38,7 @@ func (w incidentWorld) setUp(d dice) {
 		}
 		w.reload(z, nil)
 	}
-	w.poseAsLarge(d)
+	w.poseAsLarge(d, 0.25)
 	w.steps += 4
 	w.inspect = func(p *process, status controller.Status) {
 		p.noteShownHolds(status)

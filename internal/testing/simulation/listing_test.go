@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/zonekeel/zonekeel/endpoint"
-	"github.com/zonekeel/zonekeel/internal/wait"
 	"github.com/zonekeel/zonekeel/provider"
 )
 
@@ -22,16 +21,20 @@ type firstListing struct {
 	// reached has each name before which the process has had all of the zone. The empty name is the start.
 	reached      map[endpoint.Name]bool
 	began, ended time.Time
+	// after is what the zones held when it ended.
+	after state
+	// over is closed then.
+	over chan struct{}
 
 	// These say how the zone is served while it poses as large.
 	dice
 	longestPause time.Duration
 }
 
-// poseAsLarge makes the zones of a quarter of the seeds pose as large, and reports whether it did.
+// poseAsLarge makes the zones of a share of the seeds pose as large, and reports whether it did.
 // It also gives them some records of another owner, which no object asks for.
-func (w *world) poseAsLarge(d dice) bool {
-	w.posesAsLarge = d.chance(0.25)
+func (w *world) poseAsLarge(d dice, share float64) bool {
+	w.posesAsLarge = d.chance(share)
 	if !w.posesAsLarge {
 		return false
 	}
@@ -51,6 +54,7 @@ func (p *process) firstListing(zone string) *firstListing {
 		d := newDice(p.laneSeed, uint64(len(p.lives))<<32+checksum(zone))
 		p.firstListings[zone] = &firstListing{
 			reached:      map[endpoint.Name]bool{"": true},
+			over:         make(chan struct{}),
 			dice:         d,
 			longestPause: pick(d, 500*time.Millisecond, 5*time.Second, 30*time.Second, time.Minute),
 		}
@@ -73,10 +77,17 @@ func (w watched) Zones(ctx context.Context) ([]endpoint.Zone, error) {
 
 func (w watched) Records(ctx context.Context, zoneID string, query provider.Query) (provider.Page, error) {
 	var pause time.Duration
-	w.p.locked(func() { query, pause = w.p.hamper(zoneID, query) })
+	var listed <-chan struct{}
+	w.p.locked(func() {
+		query, pause = w.p.hamper(zoneID, query)
+		listed = w.p.firstListing(zoneID).over
+	})
 	if pause > 0 {
-		if err := wait.Sleep(ctx, pause); err != nil {
-			return provider.Page{}, err
+		select {
+		case <-time.After(pause):
+		case <-listed: // A direct read that starts where a page does is slow too, but only as long as the listing.
+		case <-ctx.Done():
+			return provider.Page{}, ctx.Err()
 		}
 	}
 	if !query.Background {
@@ -130,6 +141,8 @@ func (p *process) notePage(zone string, from, next provider.Position, began time
 		return
 	}
 	l.ended = time.Now()
+	l.after = p.state
+	close(l.over)
 	if p.loaded.IsZero() {
 		p.loaded = l.ended
 	}

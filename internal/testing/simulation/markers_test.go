@@ -26,7 +26,7 @@ func (w markerWorld) setUp(d dice) {
 	if d.chance(0.25) {
 		w.addCluster("green")
 	}
-	if !w.poseAsLarge(d) {
+	if !w.poseAsLarge(d, 0.25) {
 		w.populate(d)
 		return
 	}

@@ -70,7 +70,7 @@ func (w *trafficWorld) setUp(d dice) {
 	w.logf("themes %v, markers %+v", w.themes, w.naming)
 	w.addZones(d)
 	w.addClusters(d)
-	w.poseAsLarge(d)
+	w.poseAsLarge(d, 0.25)
 	w.populate(d)
 }
 
