@@ -127,6 +127,8 @@ func (c *commit) marksUpdatedName(set *endpoint.RecordSet) bool {
 // checkNoMarkerOverlooked holds a record that is written against the markers which have stood since before the writer started.
 func (c *commit) checkNoMarkerOverlooked(r *endpoint.RecordSet) {
 	claims := c.before.claims(c.zone, r)
+	// An alias that becomes a plain record may have been ours by a marker that only an alias can have.
+	old := cmp.Or(c.before.zone(c.zone).find(r), r)
 	for _, m := range claims {
 		since, inZone := c.markedSince[m.keyIn(c.zone)]
 		if !inZone || since.After(c.started) || !m.clear {
@@ -134,7 +136,8 @@ func (c *commit) checkNoMarkerOverlooked(r *endpoint.RecordSet) {
 		}
 		c.tally["markers held against an early write"]++
 		overruled := c.everSeen(func(s state) bool {
-			return slices.ContainsFunc(s.claims(c.zone, r), func(o claim) bool { return o.owner == c.owner && o.rank <= m.rank })
+			outranks := func(o claim) bool { return o.owner == c.owner && o.rank <= m.rank }
+			return slices.ContainsFunc(s.claims(c.zone, r), outranks) || slices.ContainsFunc(s.claims(c.zone, old), outranks)
 		})
 		if m.owner != c.owner && !overruled {
 			c.failf("listing: %s wrote %s early, and overlooked the marker %s", c.owner, r, m.set)
@@ -160,7 +163,7 @@ func (w *world) checkEarlyAliases() {
 		remembered := !a.by.dead || a.by.store != nil && a.by.hasStored(a.at)
 		name := w.naming.markerName(a.set.Name, endpoint.CNAME)
 		undisturbed := a.by.lastForeignEdit[place{a.zone, a.set.Name}].Before(a.at) && a.by.lastForeignEdit[place{a.zone, name}].Before(a.by.started)
-		if !stands || !remembered || !undisturbed || !w.hasRoomFor(z, name) || !w.hadOldAliasSince(z, a.by.cluster, a.by.started) {
+		if !stands || !remembered || !undisturbed || !w.hasRoomFor(z, name, r.Routing) || !w.hadOldAliasSince(z, a.by.cluster, a.by.started) {
 			continue
 		}
 		w.tally["early aliases compared"]++
@@ -174,11 +177,15 @@ func (w *world) checkEarlyAliases() {
 	}
 }
 
-// hasRoomFor reports whether a marker can stand at a name without being taken for that of a record elsewhere.
-func (w *world) hasRoomFor(z *content, name endpoint.Name) bool {
+// hasRoomFor reports whether Route 53 would take a marker with that routing at a name, and it would not be
+// taken for that of a record elsewhere.
+func (w *world) hasRoomFor(z *content, name endpoint.Name, routing *endpoint.Routing) bool {
 	tooLong := slices.ContainsFunc(strings.Split(string(name), "."), func(label string) bool { return len(label) > 63 })
 	inUse := slices.ContainsFunc(w.names, func(other endpoint.Name) bool { return other == name || w.naming.markerName(other, "") == name })
-	return name.In(z.Name()) && !tooLong && !inUse
+	excluded := slices.ContainsFunc(z.sets, func(set endpoint.RecordSet) bool {
+		return set.Name == name && set.Type == endpoint.TXT && set.Routing.Kind() != routing.Kind()
+	})
+	return name.In(z.Name()) && !tooLong && !inUse && !excluded
 }
 
 // hadOldAliasSince reports whether one of the cluster's aliases has had the marker of a CNAME all the time.
