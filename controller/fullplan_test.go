@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 	"testing"
+	"time"
 
 	logtest "github.com/sirupsen/logrus/hooks/test"
 
@@ -72,5 +73,23 @@ func TestLeftoverThatPassesToAnotherOwnerIsNoLongerCounted(t *testing.T) {
 		if n := r.Controller.PlanMismatches(); n != 0 {
 			t.Errorf("%v full plans have differed", n)
 		}
+	})
+}
+
+// An object that meets a record with no owner may have a mistaken prefix, and its orphan marker is then the way back.
+func TestOrphanStaysForAnObjectWhoseUnownedNameIsSettled(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		unowned := "www.example.com A 300 192.0.2.9"
+		orphan := "a-old.example.com TXT 300 <prod web>"
+		r.Put(unowned)
+		r.Service("web", "www.example.com", "192.0.2.1")
+		r.Start()
+		r.Put(orphan)
+		r.Sleep(5 * time.Minute)
+		r.Want(unowned, orphan)
+
+		r.Delete("web")
+		r.Sleep(5 * time.Second)
+		r.Want(unowned)
 	})
 }

@@ -38,7 +38,7 @@ func (r *reconciler) preparePlan(desired *sourceState, proof proof, safety map[s
 		p.full.Zones = append(p.full.Zones, zone)
 		zone.Scope.Limited = true
 		zone.Scope.Names = covered.In(z.Zone)
-		zone.Scope.Elsewhere = r.tracker.CountOutside(covered, z.Zone)
+		zone.Scope.Elsewhere = r.tracker.RestOf(covered, z.Zone)
 		p.limited.Zones = append(p.limited.Zones, zone)
 	}
 	return p

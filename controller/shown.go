@@ -45,6 +45,14 @@ func (s shownVerdicts) all() iter.Seq[endpoint.Verdict] {
 	}
 }
 
+// appendTo appends all the verdicts to a list.
+func (s shownVerdicts) appendTo(verdicts []endpoint.Verdict) []endpoint.Verdict {
+	if s.tree != nil {
+		verdicts = slices.Grow(verdicts, s.tree.Len()) // Most names have one verdict.
+	}
+	return slices.AppendSeq(verdicts, s.all())
+}
+
 // with returns the verdicts in which each group takes the place of the one for its name.
 func (s shownVerdicts) with(groups []verdictGroup) shownVerdicts {
 	if len(groups) == 0 {

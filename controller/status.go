@@ -75,13 +75,13 @@ func (c *Controller) Status() Status {
 		LastSync:     published.lastSync,
 		Errors:       c.failures(published),
 		Desired:      desired,
-		Verdicts:     slices.Collect(published.unplaced.all()),
+		Verdicts:     published.unplaced.appendTo(nil),
 		Recent:       slices.Clone(c.recent.current()),
 	}
 	for _, listed := range c.memory.Inventory().Zones {
 		z := published.zone(listed.ID)
 		history := c.safety.history(listed.ID)
-		s.Verdicts = slices.AppendSeq(s.Verdicts, z.verdicts.shown.all())
+		s.Verdicts = z.verdicts.shown.appendTo(s.Verdicts)
 		s.Zones = append(s.Zones, ZoneStatus{
 			ZoneStatus: listed,
 			Owned:      z.plan.Owned,

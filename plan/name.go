@@ -116,6 +116,7 @@ func planNames(rules nameRules, view *ownership.View, names []endpoint.Name) nam
 	sum.findings.Owned = make([]endpoint.Name, 0, len(names))
 	sum.findings.Targets = map[endpoint.Name][]endpoint.Name{}
 	sum.findings.Leftovers = map[endpoint.Name][]string{}
+	sum.findings.Unowned = map[endpoint.Name][]string{}
 	ordered, targets := targetsFirst(view, names, rules.propose)
 	depths := map[endpoint.Name]int{}
 	for _, name := range ordered {
@@ -136,9 +137,7 @@ func planNames(rules nameRules, view *ownership.View, names []endpoint.Name) nam
 				continue
 			}
 		case isSettled(p):
-			if len(targets[name]) > 0 {
-				sum.findings.Targets[name] = rules.around.Aliases.Reached(targets[name])
-			}
+			sum.addSettled(p, rules.around.Aliases.Reached(targets[name]))
 			continue
 		}
 		sum.findings.Unsettled = append(sum.findings.Unsettled, name)
@@ -160,16 +159,30 @@ func (sum *namePlans) add(p *namePlan) {
 	}
 }
 
-func (sum *namePlans) forGate(rules nameRules, view *ownership.View, owned int, previous history.Zone) gate.Zone {
+// addSettled notes what later plans have to know of a name that they leave out.
+func (sum *namePlans) addSettled(p *namePlan, targets []endpoint.Name) {
+	name := p.decision.Owners.Name
+	if len(targets) > 0 {
+		sum.findings.Targets[name] = targets
+	}
+	for _, v := range p.Verdicts {
+		if v.Outcome == endpoint.Unowned {
+			sum.findings.Unowned[name] = append(sum.findings.Unowned[name], v.Origin.Resource)
+		}
+	}
+}
+
+func (sum *namePlans) forGate(rules nameRules, view *ownership.View, planned Zone, owned int) gate.Zone {
 	zone := gate.Zone{
-		View:      view,
-		Aliases:   rules.around.Aliases,
-		Unknown:   rules.around.Unknown,
-		Undecided: sum.undecided,
-		Orphans:   sum.orphans,
-		Verdicts:  sum.verdicts,
-		Owned:     owned,
-		Previous:  previous,
+		UnownedElsewhere: planned.Scope.Elsewhere.MeetsUnowned,
+		View:             view,
+		Aliases:          rules.around.Aliases,
+		Unknown:          rules.around.Unknown,
+		Undecided:        sum.undecided,
+		Orphans:          sum.orphans,
+		Verdicts:         sum.verdicts,
+		Owned:            owned,
+		Previous:         planned.History.zone,
 	}
 	for _, p := range sum.changing {
 		zone.Decisions = append(zone.Decisions, p.decision)

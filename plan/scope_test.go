@@ -73,7 +73,7 @@ func (f *follower) plan(w *crowdedWorld, before plan.Input) (plan.Plan, *scope.S
 	in.Desired.Endpoints = covered.Claims
 	in.Zones = slices.Clone(in.Zones)
 	for i, zone := range in.Zones {
-		in.Zones[i].Scope = scope.Zone{Limited: true, Names: covered.In(zone.Zone), Elsewhere: f.CountOutside(covered, zone.Zone)}
+		in.Zones[i].Scope = scope.Zone{Limited: true, Names: covered.In(zone.Zone), Elsewhere: f.RestOf(covered, zone.Zone)}
 	}
 	planned := plan.Calculate(&w.options, in)
 	var results []scope.Result

@@ -63,11 +63,11 @@ func servesItsHolder(d *contest.Decision, r contest.Record) bool {
 	return r.Fate == contest.Rewritten && r.Keep == nil && winner != nil && (r.Holder() == "" || winner.Origin().Resource == r.Holder())
 }
 
-// belongsToOthers reports whether every claim waits for another owner, and no record at the name is
+// belongsToOthers reports whether every claim meets a record of another owner or of none, and no record at the name is
 // ours or could be taken. Whether one is taken depends on the rest of the zone.
 func belongsToOthers(p *namePlan) bool {
 	owners := p.decision.Owners
-	return allHaveOutcome(p.Verdicts, endpoint.OwnedByOther) && !mayTakeOver(owners) &&
+	return allHaveOutcome(p.Verdicts, endpoint.OwnedByOther, endpoint.Unowned) && !mayTakeOver(owners) &&
 		!slices.ContainsFunc(owners.Records, func(r ownership.Record) bool { return r.Ours })
 }
 
@@ -87,6 +87,6 @@ func mayTakeOver(owners *ownership.Owners) bool {
 	})
 }
 
-func allHaveOutcome(verdicts []endpoint.Verdict, outcome endpoint.Outcome) bool {
-	return !slices.ContainsFunc(verdicts, func(v endpoint.Verdict) bool { return v.Outcome != outcome })
+func allHaveOutcome(verdicts []endpoint.Verdict, outcomes ...endpoint.Outcome) bool {
+	return !slices.ContainsFunc(verdicts, func(v endpoint.Verdict) bool { return !slices.Contains(outcomes, v.Outcome) })
 }

@@ -21,7 +21,7 @@ func planZone(all *common, zone Zone, view *ownership.View, claimed []ownership.
 	names := planNames(rules, view, append(namesOf(claimed), unclaimed...))
 	owned := len(names.findings.Owned) + zone.Scope.Elsewhere.Owned
 	ownedBefore := owned - zone.History.countNewNames(names.findings.Owned)
-	removals := gate.Removals(names.forGate(rules, view, ownedBefore, zone.History.zone), all.gate)
+	removals := gate.Removals(names.forGate(rules, view, zone, ownedBefore), all.gate)
 	changes, failures := collectChanges(view, names.changing, removals)
 	completions, early := completeEarlyAliases(zone, changes)
 

@@ -8,16 +8,21 @@
 // because twin zones and parent zones look at each other's records of the same name.
 package scope
 
-import "github.com/zonekeel/zonekeel/endpoint"
+import (
+	"iter"
+	"slices"
+
+	"github.com/zonekeel/zonekeel/endpoint"
+)
 
 // Zone says how much of one zone a plan covers, and how much of it is known. With the zero value
 // the plan covers all of the zone, and the zone's state has all that matters.
 type Zone struct {
 	// Limited says that the plan covers only Names, which are sorted. It is then given only the
-	// claims on those. Elsewhere counts the other names.
+	// claims on those. Elsewhere sums up the other names.
 	Limited   bool
 	Names     []endpoint.Name
-	Elsewhere Counts
+	Elsewhere Rest
 
 	// Knows, if set, reports whether the zone's state has all that bears on a name.
 	Knows func(endpoint.Name) bool
@@ -27,9 +32,12 @@ type Zone struct {
 	Complete func(endpoint.Name) (endpoint.Change, bool)
 }
 
-// Counts are those of plan.ZonePlan.
-type Counts struct {
+// Rest sums up the names of a zone that a plan leaves out.
+type Rest struct {
+	// Owned and Withheld add to the counts of plan.ZonePlan.
 	Owned, Withheld int
+	// MeetsUnowned, if set, reports whether an object has the verdict Unowned on one of them. The empty resource stands for any object.
+	MeetsUnowned func(resource string) bool
 }
 
 // Findings are what the plan of one zone has found out about the names that it covered.
@@ -42,6 +50,8 @@ type Findings struct {
 	Targets map[endpoint.Name][]endpoint.Name
 	// Leftovers has each settled name whose delete the policy withholds, with the holders of its records.
 	Leftovers map[endpoint.Name][]string
+	// Unowned has each settled name at which objects meet a record with no owner, with those objects.
+	Unowned map[endpoint.Name][]string
 	// Waiting are the known names of a partial zone whose plan depends on the rest of it.
 	Waiting []endpoint.Name
 }
@@ -61,3 +71,12 @@ type Scope struct {
 
 // In returns, sorted, the names that a zone contains.
 func (s *Scope) In(zone endpoint.Zone) []endpoint.Name { return s.inDomain[zone.Name] }
+
+func (s *Scope) leavesOutAny(names iter.Seq[endpoint.Name]) bool {
+	for name := range names {
+		if _, covered := slices.BinarySearch(s.Names, name); !covered {
+			return true
+		}
+	}
+	return false
+}

@@ -1,6 +1,10 @@
 package scope
 
-import "github.com/zonekeel/zonekeel/endpoint"
+import (
+	"maps"
+
+	"github.com/zonekeel/zonekeel/endpoint"
+)
 
 // Result is what has become of the plan of one zone.
 type Result struct {
@@ -10,24 +14,31 @@ type Result struct {
 	Dropped bool
 }
 
-// counted has the names of one zone that its [Counts] are made of, as of their latest plans.
+// counted has the names of one zone that its [Rest] is made of, as of their latest plans.
 type counted struct {
 	owned, withheld nameSet
+	unowned         links[string]
 }
 
-// CountOutside returns the [Zone.Elsewhere] for a scope.
-func (t *Tracker) CountOutside(s *Scope, zone endpoint.Zone) Counts {
+// RestOf returns the [Zone.Elsewhere] for a scope.
+func (t *Tracker) RestOf(s *Scope, zone endpoint.Zone) Rest {
 	names := t.counted[zone.ID]
-	counts := Counts{Owned: len(names.owned), Withheld: len(names.withheld)}
+	rest := Rest{Owned: len(names.owned), Withheld: len(names.withheld)}
+	rest.MeetsUnowned = func(resource string) bool {
+		if resource == "" {
+			return s.leavesOutAny(maps.Keys(names.unowned.of))
+		}
+		return s.leavesOutAny(maps.Keys(names.unowned.to[resource]))
+	}
 	for _, name := range s.In(zone) {
 		if names.owned[name] {
-			counts.Owned--
+			rest.Owned--
 		}
 		if names.withheld[name] {
-			counts.Withheld--
+			rest.Withheld--
 		}
 	}
-	return counts
+	return rest
 }
 
 // WasOurs reports whether the latest plan of a name found a record of ours there.
@@ -69,12 +80,13 @@ func (t *Tracker) takeFindings(zoneID string, planned []endpoint.Name, found Fin
 	t.Open(found.Unsettled...)
 	names, known := t.counted[zoneID]
 	if !known {
-		names = counted{owned: nameSet{}, withheld: nameSet{}}
+		names = counted{owned: nameSet{}, withheld: nameSet{}, unowned: newLinks[string]()}
 		t.counted[zoneID] = names
 	}
 	for _, name := range planned {
 		delete(names.owned, name)
 		delete(names.withheld, name)
+		names.unowned.forget(name)
 	}
 	for _, name := range found.Owned {
 		names.owned[name] = true
@@ -82,6 +94,9 @@ func (t *Tracker) takeFindings(zoneID string, planned []endpoint.Name, found Fin
 	for name, holders := range found.Leftovers {
 		names.withheld[name] = true
 		t.holders.add(name, holders)
+	}
+	for name, objects := range found.Unowned {
+		names.unowned.add(name, objects)
 	}
 	for name, targets := range found.Targets {
 		t.targets.add(name, targets)

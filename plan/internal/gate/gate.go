@@ -53,6 +53,8 @@ type Zone struct {
 	Unknown *retain.Unknown
 	// Verdicts are those that have been given so far.
 	Verdicts []endpoint.Verdict
+	// UnownedElsewhere, if set, reports whether an object has the verdict Unowned on a name that the plan leaves out.
+	UnownedElsewhere func(resource string) bool
 	// Owned counts the names at which some record is ours.
 	Owned    int
 	Previous history.Zone

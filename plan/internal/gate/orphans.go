@@ -28,7 +28,8 @@ func removableOrphans(zone Zone, deletes map[history.Key]history.Delete, rules *
 		}
 	}
 	for _, m := range zone.Orphans {
-		if !zone.Unknown.Includes(m.Resource) && !metUnowned[m.Resource] {
+		isWayBack := metUnowned[m.Resource] || zone.UnownedElsewhere != nil && zone.UnownedElsewhere(m.Resource)
+		if !zone.Unknown.Includes(m.Resource) && !isWayBack {
 			removable = append(removable, m)
 		}
 	}
