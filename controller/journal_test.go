@@ -229,6 +229,35 @@ func TestDeleteThatIsNeverMadeLeavesTheHistory(t *testing.T) {
 	}
 }
 
+func TestDeleteBeforeACrashStaysInTheHistoryWhenTheSameDeleteIsCalledOffLater(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		r.KeepState()
+		r.Service("web", www, "192.0.2.1")
+		stop := r.Start()
+		r.Sleep(time.Minute)
+		// The delete is made, and the process never learns of it.
+		r.AWS.OnRequest(func(request emulator.Request) emulator.Fault {
+			if len(r.Zone.At(www)) == 0 {
+				return emulator.Throttle
+			}
+			return emulator.LostReply
+		})
+		r.Delete()
+		r.Sleep(time.Minute)
+		r.Want()
+		r.Put("www.example.com A 300 192.0.2.1", "a-www.example.com TXT 300 <prod service/default/web>")
+		onWrites(r, emulator.Forbidden)
+		r.Service("web", www, "192.0.2.1")
+		crash(r, stop)
+
+		r.Delete()
+		r.Sleep(time.Minute)
+		r.Service("web", www, "192.0.2.1")
+		r.Sleep(12 * time.Minute)
+		wantHistory(r, "create www.example.com written", "delete www.example.com unconfirmed")
+	})
+}
+
 func TestShutdownStoresTheJournal(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
 		r.KeepState()

@@ -50,6 +50,7 @@ func TestReadJournal(t *testing.T) {
 		"a delete that was made":     {[]Entry{deleteOf("a", "1", Unconfirmed, 1), deleteOf("a", "1", Written, 2)}, Query{}, []string{"2 a written"}},
 		"a delete that was not":      {[]Entry{deleteOf("a", "1", Unconfirmed, 1), deleteOf("a", "1", Unsent, 2)}, Query{}, nil},
 		"a delete before a crash":    {[]Entry{deleteOf("a", "1", Unconfirmed, 1)}, Query{}, []string{"1 a unconfirmed"}},
+		"the same delete called off": {[]Entry{deleteOf("a", "1", Unconfirmed, 1), deleteOf("a", "1", Unconfirmed, 2), deleteOf("a", "1", Unsent, 3)}, Query{}, []string{"1 a unconfirmed"}},
 		"the same delete much later": {[]Entry{deleteOf("a", "1", Unconfirmed, 1), deleteOf("a", "2", Written, 2), deleteOf("a", "1", Written, 3)}, Query{}, []string{"1 a unconfirmed", "2 a written", "3 a written"}},
 	} {
 		store := newFlaky()

@@ -129,15 +129,22 @@ type reader struct {
 	seen map[digest]bool
 	// settled has, for each name, the deletes of which a newer entry says what became of them.
 	settled map[place][]digest
+	// unsent has the deletes that were not made, until the entry that announced each has been taken.
+	unsent map[placedWrite]bool
 }
 
 func newReader(q Query, now time.Time) *reader {
-	return &reader{Query: q, oldest: now, seen: map[digest]bool{}, settled: map[place][]digest{}}
+	return &reader{Query: q, oldest: now, seen: map[digest]bool{}, settled: map[place][]digest{}, unsent: map[placedWrite]bool{}}
 }
 
 type place struct {
 	zoneID string
 	name   endpoint.Name
+}
+
+type placedWrite struct {
+	place
+	write digest
 }
 
 type digest [sha256.Size]byte
@@ -218,6 +225,12 @@ func (r *reader) settle(e Entry) bool {
 	if e.Status == Written {
 		r.settled[at] = []digest{write}
 		return false
+	}
+	// A process answers only for its own announcement. An earlier one may have made the same delete before it crashed.
+	key := placedWrite{at, write}
+	if e.Status == Unsent || r.unsent[key] {
+		r.unsent[key] = e.Status == Unsent
+		return true
 	}
 	settled := slices.Contains(r.settled[at], write)
 	r.settled[at] = append(r.settled[at], write)
