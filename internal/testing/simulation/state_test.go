@@ -218,7 +218,7 @@ func (s state) claims(zone string, r *endpoint.RecordSet) (claims []claim) {
 		}
 		for _, m := range z.markers {
 			c := claim{marker: m, rank: z.world.naming.reading(m, r)}
-			if c.rank == unrelated {
+			if c.rank == unrelated || z != home && m.set.Name.In(home.Name()) {
 				continue
 			} else if z != home {
 				c.rank = inParent

@@ -142,8 +142,12 @@ func (s *outcome) obstacle(o object) string {
 	case s.twinInTheWay(s.state, s.zone, o, s.name, blocksInTwin) != nil:
 		return "a twin zone"
 	}
+	// An alias may ask for each family that its target has, also for one that it need not gain.
+	asked := slices.DeleteFunc(o.recordsIn(s.zone, s.name), func(r endpoint.RecordSet) bool {
+		return s.zone.isInnerAlias(&r) && !s.zone.has(r.Alias.Target, r.Type)
+	})
 	for _, e := range s.entries {
-		if reason := s.obstacleIn(e, o, records); reason != "" {
+		if reason := s.obstacleIn(e, o, asked); reason != "" {
 			return reason
 		}
 	}
@@ -246,7 +250,9 @@ func (s *outcome) hasThirdParty(o, holder object) bool {
 // frozenByPeer reports whether a paused object may have values in the record.
 func (s *outcome) frozenByPeer(e entry) bool {
 	return slices.ContainsFunc(s.view.objects, func(peer object) bool {
-		return peer.condition == paused && slices.Contains(peer.hosts, s.name) && peer.kind == kindOf(e.holder) && e.Alias == nil && e.Type != endpoint.CNAME
+		mayPool := peer.kind == kindOf(e.holder) && e.Alias == nil && e.Type != endpoint.CNAME
+		// A marker that names no holder could be any object's.
+		return peer.condition == paused && slices.Contains(peer.hosts, s.name) && (mayPool || e.holder == "")
 	})
 }
 
