@@ -149,6 +149,40 @@ func TestClaimThatIsSeenBeforeTheStateOrTheZoneStopsTheDelay(t *testing.T) {
 	}
 }
 
+func TestClaimThatIsSeenBeforeTheZoneStopsTheDelayOnlyInTheZonesThatItAdmits(t *testing.T) {
+	for annotation, stops := range map[string]bool{
+		"zonekeel.io/zone-type=public":  true,
+		"zonekeel.io/zone-type=private": false,
+		"aws-hosted-zone-id=Z1":         true,
+		"aws-hosted-zone-id=Z2":         false,
+	} {
+		t.Run(annotation, func(t *testing.T) {
+			rig.Run(t, func(r *rig.Rig) {
+				r.KeepState()
+				r.Options.Plan.DeleteDelay = 10 * time.Minute
+				r.Service("web", www, "192.0.2.1")
+				stop := r.Start()
+				r.Delete()
+				r.Sleep(9 * time.Minute)
+				stop(provider.ErrAbort)
+				r.AWS.OnRequest(func(emulator.Request) emulator.Fault { return emulator.Forbidden })
+				r.Service("web", www, "192.0.2.1", annotation)
+				r.Start()
+				r.Sleep(time.Minute)
+				r.Delete()
+				r.Sleep(5 * time.Second)
+				r.AWS.OnRequest(nil)
+				r.Sleep(9 * time.Minute)
+				if stays := len(r.Zone.At(www)) > 0; stays != stops {
+					t.Errorf("the record stays: %t, want %t", stays, stops)
+				}
+				r.Sleep(5 * time.Minute)
+				r.Want()
+			})
+		})
+	}
+}
+
 func TestNameThatReturnsBeforeTheStateIsReadIsNoSecondWriters(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
 		store := r.KeepState()

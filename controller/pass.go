@@ -21,13 +21,14 @@ func (r *reconciler) pass(ctx context.Context, began time.Time, check bool) {
 	defer r.mu.Unlock()
 	p := r.beginPass(began)
 
-	r.takeZones(r.memory.Inventory())
+	inventory := r.memory.Inventory()
+	r.takeZones(inventory)
 	r.report.failures(r.failures(r.snapshot()))
 	if check {
 		r.closeUnneeded()
 	}
 
-	if r.safety.noteClaims(p.desired.Endpoints, r.hasRead) {
+	if r.safety.noteClaims(p.desired.Endpoints, inventory.Zones, r.hasRead) {
 		r.keeper.note()
 	}
 	proof := r.prover.current()

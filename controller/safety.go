@@ -8,6 +8,7 @@ import (
 
 	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/plan"
+	"github.com/zonekeel/zonekeel/provider"
 )
 
 // zoneSafety is what the controller remembers about one zone in order to hold a write back. With the
@@ -34,11 +35,21 @@ type safety struct {
 	edits map[string][]historyEdit
 	// seen has the claims of the passes that were made before the stored state was read. It is nil from then on.
 	seen map[seenClaim]*endpoint.Endpoint
+	// listed has the zones that the latest pass knew of.
+	listed map[string]endpoint.Zone
+	// untyped has, for each zone that is not listed yet, the claims that count there only if it is of their zone type.
+	untyped map[string]map[seenClaim]*endpoint.Endpoint
 }
 
 type seenClaim struct {
 	claimKey
 	recordType endpoint.Type
+	zoneID     string
+	zoneType   endpoint.ZoneType
+}
+
+func seenAs(e *endpoint.Endpoint) seenClaim {
+	return seenClaim{claimKey{setKey{e.Name, e.Routing.ID()}, e.Origin.Resource}, e.Type, e.ZoneID, e.ZoneType}
 }
 
 type historyEdit func(plan.History) plan.History
@@ -49,6 +60,7 @@ func newSafety() *safety {
 		planned: map[string]bool{},
 		edits:   map[string][]historyEdit{},
 		seen:    map[seenClaim]*endpoint.Endpoint{},
+		untyped: map[string]map[seenClaim]*endpoint.Endpoint{},
 	}
 }
 
@@ -111,25 +123,63 @@ func (s *safety) edit(zoneID string, edit historyEdit) (before, after plan.Histo
 
 // noteClaims takes in the claims of a pass that has no way to plan them against a history, because that
 // or its zone has not been read. It reports whether they have changed any.
-func (s *safety) noteClaims(claims []*endpoint.Endpoint, isRead func(zoneID string) bool) bool {
+func (s *safety) noteClaims(claims []*endpoint.Endpoint, zones []provider.ZoneStatus, isRead func(zoneID string) bool) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.listed = map[string]endpoint.Zone{}
+	for _, z := range zones {
+		s.listed[z.ID] = z.Zone
+	}
 	if s.seen != nil {
 		for _, e := range claims {
 			if e.Pending == "" {
-				s.seen[seenClaim{claimKey{setKey{e.Name, e.Routing.ID()}, e.Origin.Resource}, e.Type}] = e
+				s.seen[seenAs(e)] = e
 			}
 		}
 	}
 	changed := false
 	for id, z := range s.zones {
+		unplanned := s.takeUntyped(id)
 		if !isRead(id) {
-			next := zoneSafety{history: z.history.Interrupt(claims), evidence: z.evidence}
+			unplanned = append(unplanned, s.claimsIn(id, claims)...)
+		}
+		if len(unplanned) > 0 {
+			next := zoneSafety{history: z.history.Interrupt(unplanned), evidence: z.evidence}
 			changed = changed || !next.equal(z)
 			s.set(id, next)
 		}
 	}
 	return changed
+}
+
+// claimsIn returns the claims that admit a zone. It keeps those that depend on the type of a zone which is
+// not listed yet for [safety.takeUntyped]. It needs the lock.
+func (s *safety) claimsIn(zoneID string, claims []*endpoint.Endpoint) []*endpoint.Endpoint {
+	zone, isListed := s.listed[zoneID]
+	var admitting []*endpoint.Endpoint
+	for _, e := range claims {
+		switch {
+		case e.Pending != "" || e.ZoneID != "" && e.ZoneID != zoneID:
+		case e.ZoneType != "" && !isListed:
+			if s.untyped[zoneID] == nil {
+				s.untyped[zoneID] = map[seenClaim]*endpoint.Endpoint{}
+			}
+			s.untyped[zoneID][seenAs(e)] = e
+		case e.ZoneType.Admits(zone):
+			admitting = append(admitting, e)
+		}
+	}
+	return admitting
+}
+
+// takeUntyped returns, once a zone is listed, those of the claims kept for it that admit it. It needs the lock.
+func (s *safety) takeUntyped(zoneID string) []*endpoint.Endpoint {
+	if _, isListed := s.listed[zoneID]; !isListed {
+		return nil
+	}
+	kept := slices.Collect(maps.Values(s.untyped[zoneID]))
+	delete(s.untyped, zoneID)
+	return s.claimsIn(zoneID, kept)
 }
 
 // load takes in the stored state when it is first read, which may be after some passes.
@@ -139,7 +189,7 @@ func (s *safety) load(stored map[string]zoneSafety) {
 	seen := slices.Collect(maps.Values(s.seen))
 	s.seen = nil
 	for id, z := range stored {
-		z.history = z.history.Interrupt(seen)
+		z.history = z.history.Interrupt(s.claimsIn(id, seen))
 		s.join(id, z, func(h plan.History) plan.History { return h.Resume(z.history) }, false)
 	}
 }

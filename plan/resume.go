@@ -32,7 +32,7 @@ func (h History) Resume(earlier History) History {
 
 // Interrupt returns a history without what claims put an end to: clocks, releases, and the watch for a
 // second writer. A plan does that by itself, so it is for claims that were seen while the zone or its
-// history could not be read.
+// history could not be read. It leaves to the caller to drop the claims that ask for another zone.
 func (h History) Interrupt(claims []*endpoint.Endpoint) History {
 	z := &h.zone
 	if len(z.Waiting)+len(z.Unclaimed)+len(z.Vacant)+len(z.Deletes)+len(z.Deleted)+len(z.Retained) == 0 {
@@ -67,7 +67,7 @@ func (h History) WithoutNewHandovers(earlier History, concerns func(endpoint.Nam
 	return h
 }
 
-// asked has the claims with values that are for every zone of their name.
+// asked has the claims with values.
 type asked struct {
 	byName    map[endpoint.Name][]*endpoint.Endpoint
 	resources map[string]bool
@@ -76,7 +76,7 @@ type asked struct {
 func askedBy(claims []*endpoint.Endpoint) asked {
 	a := asked{byName: map[endpoint.Name][]*endpoint.Endpoint{}, resources: map[string]bool{}}
 	for _, e := range claims {
-		if e.Pending == "" && e.ZoneID == "" && e.ZoneType == "" {
+		if e.Pending == "" {
 			a.byName[e.Name] = append(a.byName[e.Name], e)
 			a.resources[e.Origin.Resource] = true
 		}
