@@ -196,7 +196,18 @@ func (s *outcome) wouldDrain(o object, records []endpoint.RecordSet) bool {
 		if e.blocks(records) {
 			return e.owner == s.owner && e.holder == o.resource() && o.sameShare(e)
 		}
-		return e.owner != s.owner || s.wanted(e)
+		if e.owner != s.owner {
+			return !s.weightlessMayTake(e)
+		}
+		return s.wanted(e)
+	})
+}
+
+// weightlessMayTake reports whether an object of weight 0 asks to take the place of another owner's record, and may.
+func (s *outcome) weightlessMayTake(e entry) bool {
+	return slices.ContainsFunc(s.speakers, func(o object) bool {
+		records := s.records(o)
+		return e.blocks(records) && !carries(&records[0]) && s.mayTake(o, e)
 	})
 }
 
