@@ -236,7 +236,7 @@ func TestDeleteBeforeACrashStaysInTheHistoryWhenTheSameDeleteIsCalledOffLater(t 
 		stop := r.Start()
 		r.Sleep(time.Minute)
 		// The delete is made, and the process never learns of it.
-		r.AWS.OnRequest(func(request emulator.Request) emulator.Fault {
+		r.AWS.OnRequest(func(emulator.Request) emulator.Fault {
 			if len(r.Zone.At(www)) == 0 {
 				return emulator.Throttle
 			}

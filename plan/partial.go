@@ -43,7 +43,8 @@ func planPartialZone(all *common, zone Zone, view *ownership.View, claimed []own
 	result.Verdicts = append(result.Verdicts, failures...)
 	result.History = zone.History.withEarlyWrites(changing)
 	// What becomes of a record that no object asks for depends on the guard.
-	unclaimed := slices.DeleteFunc(unclaimedNames(view, zone.Scope, &all.Domains), func(name endpoint.Name) bool { return !view.HasRead(name) })
+	unclaimed := unclaimedNames(view, zone.Scope, &all.Domains)
+	unclaimed = slices.DeleteFunc(unclaimed, func(name endpoint.Name) bool { return !view.HasRead(name) })
 	result.Findings.Waiting = append(result.Findings.Waiting, unclaimed...)
 	result.Findings.Unsettled = append(result.Findings.Unsettled, result.Findings.Waiting...)
 	return result
