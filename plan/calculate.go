@@ -13,8 +13,8 @@ import (
 	"github.com/zonekeel/zonekeel/plan/internal/verdict"
 )
 
-// Calculate plans the full state. Its result depends on nothing but its arguments, which it does
-// not modify, and not on the order of the endpoints.
+// Calculate plans the full state, or as much of it as each [Zone.Scope] says. Its result depends on
+// nothing but its arguments, which it does not modify, and not on the order of the endpoints.
 func Calculate(opts *Options, in Input) Plan {
 	views, byName := newViews(opts, in.Zones)
 	placing := placeRules(opts, in, byName)
