@@ -6,6 +6,7 @@ import (
 	"log"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -125,6 +126,13 @@ func (c *cluster) create(ctx context.Context, resource, manifest string) error {
 		return err
 	}
 	_, err := c.in(object.GetNamespace(), resource).Create(ctx, &object, metav1.CreateOptions{})
+	return err
+}
+
+// touch makes a Service the one that changed last, without changing what it asks for.
+func (c *cluster) touch(ctx context.Context, s service) error {
+	patch := fmt.Appendf(nil, `{"metadata": {"annotations": {"example.com/touched": %q}}}`, time.Now().Format(time.RFC3339Nano))
+	_, err := c.in(s.namespace, "services").Patch(ctx, s.name, types.MergePatchType, patch, metav1.PatchOptions{})
 	return err
 }
 

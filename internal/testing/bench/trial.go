@@ -102,10 +102,16 @@ func (t *trial) start(ctx context.Context, checks map[endpoint.Name]check, args 
 	return m, t.await(ctx, m, patience)
 }
 
-// startConverged runs the subject on a zone that lacks only the first Service's records.
+// startConverged runs the subject on a zone that lacks only the first Service's records. That Service has
+// changed last, as if while no controller ran, unless other trials are watching the cluster.
 func (t *trial) startConverged(ctx context.Context, services []service, args ...string) (*milestone, error) {
 	if err := t.zone.Seed(recordSets(services[1:]...)); err != nil {
 		return nil, err
+	}
+	if !t.scenario.onlyWaits {
+		if err := t.cluster.touch(ctx, services[0]); err != nil {
+			return nil, err
+		}
 	}
 	return t.start(ctx, published(services[0]), args...)
 }
