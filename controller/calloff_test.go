@@ -260,6 +260,19 @@ func TestANameAndATimeMoveARestoredNameForward(t *testing.T) {
 	}
 }
 
+func TestRestoreOfAWeightedAliasBesideASimpleRecord(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		r.Put("www.example.com A "+balancerAlias+" [set=a weight=0]", "a-www.example.com TXT 300 <prod service/default/a> [set=a weight=0]",
+			"www.example.com AAAA 300 2001:db8::1", "aaaa-www.example.com TXT 300 <prod service/default/b>")
+		before := r.Records()
+		r.Start()
+		r.Sleep(2 * time.Minute)
+		r.Want()
+		restoreTenMinutes(r)
+		r.WantRecords(before...)
+	})
+}
+
 func TestASwapOfWeightsIsOneChange(t *testing.T) {
 	for _, gap := range []time.Duration{20 * time.Millisecond, 300 * time.Millisecond, 900 * time.Millisecond, 5 * time.Second} {
 		rig.Run(t, func(r *rig.Rig) {

@@ -142,7 +142,9 @@ func silenced(name endpoint.Name, records []endpoint.RecordChange, pinned []*end
 // weightless warns if a name is left with weighted sets of a type that all have weight 0.
 func weightless(pinned []*endpoint.Endpoint) []string {
 	for _, e := range pinned {
-		hasWeight := func(other *endpoint.Endpoint) bool { return shareTraffic(e, other) && other.Routing.Weight > 0 }
+		hasWeight := func(other *endpoint.Endpoint) bool {
+			return shareTraffic(e, other) && other.Routing.Kind() == endpoint.Weighted && other.Routing.Weight > 0
+		}
 		if e.Routing.Kind() == endpoint.Weighted && !slices.ContainsFunc(pinned, hasWeight) {
 			return []string{"This leaves every weight at 0, so Route 53 gives each set an equal share of the traffic."}
 		}
