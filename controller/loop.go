@@ -30,7 +30,7 @@ func (c *Controller) Run(ctx context.Context) {
 	defer c.leading.Store(false)
 	listing.Go(func() {
 		c.memory.Run(ctx, provider.Schedule{
-			Interval: c.opts.Interval, AuditRequests: c.opts.AuditRequests, SweepRequests: c.opts.SweepRequests, Ours: c.ourNames,
+			Interval: c.opts.Interval, AuditRequests: c.opts.AuditRequests, SweepRequests: c.opts.SweepRequests, Ours: nameLister{c.reconciler},
 		})
 	})
 	// A former standby must not undo the previous leader's writes with an older view of the cluster.

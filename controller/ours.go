@@ -6,8 +6,11 @@ import (
 	"github.com/zonekeel/zonekeel/endpoint"
 )
 
-// ourNames is [provider.Schedule.Ours]. A marker is listed under its own name and under its record's.
-func (r *reconciler) ourNames(zoneID string) []endpoint.Name {
+// nameLister is a [provider.NameLister]. It keeps that method out of the controller's API.
+type nameLister struct{ *reconciler }
+
+// OurNames relies on a marker being listed under its own name and under its record's.
+func (r nameLister) OurNames(zoneID string) []endpoint.Name {
 	r.records.RLock()
 	defer r.records.RUnlock()
 	state := r.published.Load().zone(zoneID).state

@@ -71,10 +71,12 @@ func newDrifting(r *rig.Rig) *drifting {
 		Interval:      time.Minute,
 		AuditRequests: 20,
 		SweepRequests: 20,
-		Ours:          func(zoneID string) []endpoint.Name { return d.ours[zoneID] },
+		Ours:          d,
 	}
 	return d
 }
+
+func (d *drifting) OurNames(zoneID string) []endpoint.Name { return d.ours[zoneID] }
 
 // hostIn returns a name whose number is also its place in the zone's order.
 func hostIn(zone *emulator.Zone, i int) endpoint.Name {

@@ -25,7 +25,7 @@ func (m *Memory) findOurPages(a *account, s Schedule) {
 		found := slices.Clone(z.table)
 		m.mu.Unlock()
 
-		for _, name := range s.Ours(z.ID) {
+		for _, name := range s.Ours.OurNames(z.ID) {
 			found[found.indexOf(name, z.account.paging.order())].ours = true
 		}
 

@@ -23,9 +23,15 @@ type Schedule struct {
 	// SweepRequests is how many pages the fast sweeps of one account may read for each interval, on average.
 	// There are no sweeps if it is zero, or if AuditRequests is.
 	SweepRequests int
-	// Ours, if set, returns the names in a zone that hold or are to hold our records and markers. Their
-	// pages are read before the others. It takes time in proportion to their number, and is called with no lock held.
-	Ours func(zoneID string) []endpoint.Name
+	// Ours, if set, says which pages are read before the others.
+	Ours NameLister
+}
+
+// NameLister knows which names are ours.
+type NameLister interface {
+	// OurNames returns the names in a zone that hold our records and markers. It may take time in
+	// proportion to their number, and is called with no lock held.
+	OurNames(zoneID string) []endpoint.Name
 }
 
 // Run lists each account's zones, reads those that are new and audits the others, until ctx ends.
