@@ -273,6 +273,28 @@ func TestRestoreOfAWeightedAliasBesideASimpleRecord(t *testing.T) {
 	})
 }
 
+func TestRestoreOfAnAliasIsRefusedIfItsTargetHasLostAFamily(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		r.Put("api.example.com A 300 192.0.2.1", "api.example.com AAAA 300 2001:db8::1")
+		r.Service("web", www, "api.example.com", "alias=true")
+		r.Start()
+		r.Sleep(time.Minute)
+		r.Service("web", www, "192.0.2.2,2001:db8::2")
+		r.Sleep(time.Minute)
+		r.Zone.Drop("api.example.com", endpoint.A, "")
+		r.Sleep(2 * time.Minute)
+		before := r.Records()
+
+		result, err := r.Controller.Restore(r.Context(), controller.RestoreRequest{Names: []endpoint.Name{www}, Apply: true})
+		r.Must(err)
+		r.Sleep(time.Minute)
+		r.WantRecords(before...)
+		if refusal := result.Names[0].Refusal; !strings.Contains(refusal, "alias target api.example.com has no A record") {
+			r.Errorf("the refusal is %q", refusal)
+		}
+	})
+}
+
 func TestASwapOfWeightsIsOneChange(t *testing.T) {
 	for _, gap := range []time.Duration{20 * time.Millisecond, 300 * time.Millisecond, 900 * time.Millisecond, 5 * time.Second} {
 		rig.Run(t, func(r *rig.Rig) {

@@ -45,7 +45,7 @@ func hostSets(owners *ownership.Owners, e *endpoint.Endpoint, graph *aliases.Gra
 		sets = append(sets, Set{Lead: e, RecordSet: endpoint.RecordSet{Name: e.Name, Type: t, Alias: &alias, Routing: e.Routing}})
 	}
 	if alias.ZoneID == owners.Zone.ID {
-		return followTarget(owners.Zone, sets, graph)
+		return followTarget(owners, sets, graph)
 	}
 	return sets, verdict.Reason{}
 }
@@ -134,14 +134,16 @@ func aliasTypes(owners *ownership.Owners, e *endpoint.Endpoint) []endpoint.Type 
 	}
 }
 
-// followTarget cuts aliases within the zone down to the types that their target will have.
-func followTarget(zone *ownership.View, sets []Set, graph *aliases.Graph) ([]Set, verdict.Reason) {
+// followTarget cuts aliases within the zone down to the types that their target will have. A restored
+// name has to get all of its types, because it would otherwise lose the record that answers for one now.
+func followTarget(owners *ownership.Owners, sets []Set, graph *aliases.Graph) ([]Set, verdict.Reason) {
 	name := sets[0].Name
 	target := sets[0].Alias.Target
 	if target == name {
 		return sets, verdict.Because(endpoint.Invalid, "the alias points at itself")
 	}
 	var usable []Set
+	var missing endpoint.Type
 	for _, s := range sets {
 		if graph.LeadsTo(&s.RecordSet, name) {
 			return sets, verdict.Because(endpoint.Conflict,
@@ -149,10 +151,12 @@ func followTarget(zone *ownership.View, sets []Set, graph *aliases.Graph) ([]Set
 		}
 		if graph.WillHave(target, s.Type) {
 			usable = append(usable, s)
+		} else {
+			missing = cmp.Or(missing, s.Type)
 		}
 	}
-	if len(usable) == 0 {
-		return sets, verdict.Because(endpoint.Pending, "alias target %s has no %s record in zone %s", target, sets[0].Type, zone.Name)
+	if len(usable) == 0 || owners.Pinned && missing != "" {
+		return sets, verdict.Because(endpoint.Pending, "alias target %s has no %s record in zone %s", target, missing, owners.Zone.Name)
 	}
 	return usable, verdict.Reason{}
 }
