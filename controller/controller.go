@@ -67,7 +67,7 @@ func DefaultOptions() Options {
 		Plan:             plan.DefaultOptions(),
 		Interval:         time.Minute,
 		AuditRequests:    20,
-		SweepRequests:    20,
+		SweepRequests:    12,
 		Events:           true,
 		MinEventInterval: time.Second,
 	}
