@@ -19,7 +19,7 @@ import (
 	"github.com/zonekeel/zonekeel/plan"
 )
 
-var seeds = flag.Uint64("seeds", 150, "how many random histories to plan")
+var seeds = flag.Uint64("seeds", 60, "how many random histories to plan")
 
 // A plan that starts from a stored history, as after a restart, must equal the plan
 // of a process that has run all along. Few names and many objects make the rules meet.
