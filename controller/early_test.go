@@ -214,6 +214,28 @@ func TestPreviewReadsOnlyWhatBearsOnTheName(t *testing.T) {
 	})
 }
 
+func TestPreviewHasTheWarningsAboutTheObjectsOtherNames(t *testing.T) {
+	inLargeZone(t, func(r *rig.Rig) {
+		r.Put("lab.example.com NS 300 ns.elsewhere.example")
+		for _, others := range []int{0, 30} {
+			hosts := "www.example.com,www.lab.example.com"
+			for i := range others {
+				hosts += fmt.Sprintf(",www%d.example.com", i)
+			}
+			r.Service("www", hosts, "192.0.2.2")
+			previewer := r.Build(r.Context())
+			r.Must(previewer.Preview(r.Context(), "www.example.com"))
+			status := previewer.Status()
+			if warnings := status.Desired.Problems; len(warnings) != 1 || warnings[0].Name != "www.lab.example.com" {
+				r.Errorf("with %d more names the warnings are %v, want one about the delegated name", others, warnings)
+			}
+			if listed := status.Zones[0].Ready; listed != (others > 0) {
+				r.Errorf("with %d more names, it is %t that the zone was listed", others, listed)
+			}
+		}
+	})
+}
+
 func TestEarlyCreatesDoNotHideDeletesFromTheGuard(t *testing.T) {
 	for _, restarts := range []bool{false, true} {
 		inLargeZone(t, func(r *rig.Rig) {

@@ -13,15 +13,22 @@ import (
 // A pass plans only the names that may have changed. A name that it wrongly left out would stay
 // wrong for good, so on each interval the full state is planned from scratch as well.
 
-// checkAgainstFullPlan reports whether the full plan says the same as the limited one, and as the
-// verdicts on the names which that left out. If not, it has the next plan start afresh. The caller holds r.mu.
-func (r *reconciler) checkAgainstFullPlan(p planning, limited plan.Plan) bool {
-	full := plan.Calculate(&r.opts.Plan, p.full)
-	difference := verdictsDiffer(full.Verdicts, limited.Verdicts, p.scope.Names, r.unplaced.shown)
+// takeFullPlan takes in what a limited plan cannot say: which zones no claim needs any more, and
+// where the markers of other owners are now. The caller holds r.mu.
+func (r *reconciler) takeFullPlan(full plan.Plan) {
 	for i := range full.Zones {
 		z := r.zones[full.Zones[i].ID]
 		z.wanted = full.Zones[i].Wanted
-		z.othersChanged = true // Their markers may have moved.
+		z.othersChanged = true
+	}
+}
+
+// checkAgainstFullPlan reports whether the full plan says the same as the limited one, and as the
+// verdicts on the names which that left out. If not, it has the next plan start afresh. The caller holds r.mu.
+func (r *reconciler) checkAgainstFullPlan(p planning, full, limited plan.Plan) bool {
+	difference := verdictsDiffer(full.Verdicts, limited.Verdicts, p.scope.Names, r.unplaced.shown)
+	for i := range full.Zones {
+		z := r.zones[full.Zones[i].ID]
 		if found := zonePlansDiffer(&full.Zones[i], &limited.Zones[i], p.scope.In(z.Zone), z.verdicts.shown); found != "" {
 			difference = fmt.Sprintf("%s in zone %s", found, z.Zone)
 		}

@@ -3,11 +3,9 @@ package controller
 import (
 	"cmp"
 	"context"
-	"slices"
 	"sync"
 	"time"
 
-	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/internal/wait"
 	"github.com/zonekeel/zonekeel/plan"
 )
@@ -18,14 +16,6 @@ import (
 //
 // Nobody can release a delete in the meantime, so with the deletion guard off it releases all that are held.
 func (c *Controller) Once(ctx context.Context) error { return c.runOnce(ctx, c.settleAll) }
-
-// Preview is a dry run of [Controller.Once] for one name. It reads only what bears on that name, unless
-// the name's fate depends on the rest of a zone. Afterwards the status is complete only for that name.
-func (c *Controller) Preview(ctx context.Context, name endpoint.Name) error {
-	c.opts.DryRun = true
-	c.previewed = name
-	return c.runOnce(ctx, c.settlePreviewed)
-}
 
 func (c *Controller) runOnce(ctx context.Context, settle func(context.Context) error) error {
 	c.once = true
@@ -56,19 +46,6 @@ func (c *Controller) settleAll(ctx context.Context) error {
 		c.prover.prove(ctx, began.Add(-proofLife))
 	}
 	return c.passUntilSettled(ctx, began)
-}
-
-func (c *Controller) settlePreviewed(ctx context.Context) error {
-	began := time.Now()
-	if !c.readBeside(ctx, func() { c.memory.ListZones(ctx) }) {
-		return context.Cause(ctx)
-	}
-	err := c.passUntilSettled(ctx, began)
-	waits := func(z *zone) bool { return slices.Contains(z.plan.Findings.Waiting, c.previewed) }
-	if slices.ContainsFunc(c.published.Load().zones, waits) {
-		return c.settleAll(ctx)
-	}
-	return err
 }
 
 // readBeside reads the source and the store while readZones runs. It reports false if ctx has ended.

@@ -35,9 +35,13 @@ func (r *reconciler) pass(ctx context.Context, began time.Time, check bool) {
 	safety := r.safety.beginPass()
 	input := r.preparePlan(p.desired, proof, safety)
 	planned := plan.Calculate(&r.opts.Plan, input.limited)
-	if check && !r.checkAgainstFullPlan(input, planned) {
-		input = r.preparePlan(p.desired, proof, safety)
-		planned = plan.Calculate(&r.opts.Plan, input.limited)
+	if check {
+		full := plan.Calculate(&r.opts.Plan, input.full)
+		r.takeFullPlan(full)
+		if !r.checkAgainstFullPlan(input, full, planned) {
+			input = r.preparePlan(p.desired, proof, safety)
+			planned = plan.Calculate(&r.opts.Plan, input.limited)
+		}
 	}
 
 	r.verifyNewTakers(ctx, input.scope.Claims)

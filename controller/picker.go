@@ -73,8 +73,11 @@ func (p *picker) next(zone provider.ZoneStatus, awaited int, wanted func(*endpoi
 	}
 	isFirst := p.tried == 0
 	p.tried += len(names)
+	if !isFirst {
+		return names
+	}
 	// The oldest claim shows best whether our aliases carry the older marker. If so, a new alias gets that at once.
-	if oldest := slices.IndexFunc(p.older, wanted); isFirst && oldest >= 0 {
+	if oldest := slices.IndexFunc(p.older, wanted); oldest >= 0 {
 		names = append(names, p.older[oldest].Name)
 	}
 	return names

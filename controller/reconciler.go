@@ -33,8 +33,8 @@ type reconciler struct {
 	// waiting for an account that has not listed its zones. Both are set before the first pass.
 	once            bool
 	awaitZonesUntil time.Time
-	// previewed is the name of [Controller.Preview], or "".
-	previewed endpoint.Name
+	// previewed are the names of [Controller.Preview].
+	previewed []endpoint.Name
 
 	// workers are the goroutines that write, plan again and prove.
 	workers   sync.WaitGroup

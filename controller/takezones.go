@@ -47,9 +47,14 @@ func (r *reconciler) takeZones(inventory provider.Inventory) {
 
 func (r *reconciler) addZone(listed endpoint.Zone) {
 	z := newZone(r.registry.NewIndex(listed))
-	if r.previewed != "" && r.previewed.In(listed.Name) {
-		z.early = newEarlyReads(nil, 0)
-		z.early.await(r.previewed)
+	for _, name := range r.previewed {
+		if !name.In(listed.Name) {
+			continue
+		}
+		if z.early == nil {
+			z.early = newEarlyReads(nil, 0)
+		}
+		z.early.await(name)
 	}
 	r.zones[listed.ID] = z
 	r.report.backEnd(r.memory.View(listed.ID).Capabilities())

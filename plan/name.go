@@ -132,7 +132,7 @@ func planNames(rules nameRules, view *ownership.View, names []endpoint.Name) nam
 			depths[name] = p.depth
 			rules.around.Aliases.Add(name, p.decision.ForAliases(rules.deletes))
 			sum.changing = append(sum.changing, p)
-			if holders, settled := leftoverHolders(p); settled && !rules.deletes {
+			if holders := leftoverHolders(rules, p); len(holders) > 0 {
 				sum.findings.Leftovers[name] = holders
 				continue
 			}

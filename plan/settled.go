@@ -19,23 +19,24 @@ func isSettled(p *namePlan) bool {
 	return isPublished(p) || belongsToOthers(p)
 }
 
-// leftoverHolders reports whether a name is settled under a policy that deletes nothing: no object asks for
-// it, and only trouble with the holder of one of its records could change its verdicts. It returns those holders.
-func leftoverHolders(p *namePlan) (holders []string, settled bool) {
+// leftoverHolders returns the holders of a name's records if the name is settled because the policy deletes
+// nothing: no object asks for it, and only trouble with one of those holders could change its verdicts.
+func leftoverHolders(rules nameRules, p *namePlan) []string {
 	d := p.decision
-	if needsHistory(p) || len(d.Owners.Endpoints)+len(d.Owners.Problems)+len(p.orphans)+len(p.withdrawals) > 0 {
-		return nil, false
+	if rules.deletes || needsHistory(p) || len(d.Owners.Endpoints)+len(d.Owners.Problems)+len(p.orphans)+len(p.withdrawals) > 0 {
+		return nil
 	}
+	var holders []string
 	for _, r := range d.Records {
 		if !d.Owners.Managed(r.Record) {
 			continue
 		}
 		if r.Fate != contest.Unclaimed || r.Holder() == "" {
-			return nil, false
+			return nil
 		}
 		holders = append(holders, r.Holder())
 	}
-	return slices.Compact(holders), len(holders) > 0
+	return slices.Compact(holders)
 }
 
 // needsHistory reports whether the name's plan rests on, or adds to, what a [History] remembers.

@@ -143,14 +143,10 @@ func (c *content) changedSince(revision Revision) (map[endpoint.Name]bool, bool)
 	return setOf(c.log[len(c.log)-behind:]), true
 }
 
-func (c *content) shareRevision() Revision {
-	c.followed = true
-	return c.revision
-}
-
 func (c *content) since(revision Revision) Delta {
 	names, ok := c.changedSince(revision)
-	delta := Delta{Whole: !ok, Revision: c.shareRevision()}
+	c.followed = true
+	delta := Delta{Whole: !ok, Revision: c.revision}
 	if delta.Whole {
 		delta.Updates = make([]Update, 0, c.names.Len())
 		for name, sets := range c.names.All() {

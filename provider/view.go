@@ -39,13 +39,6 @@ type Delta struct {
 	Revision Revision
 }
 
-// Revision returns the zone's current revision.
-func (v View) Revision() Revision {
-	v.memory.mu.Lock()
-	defer v.memory.mu.Unlock()
-	return v.zone().shareRevision()
-}
-
 // Since returns what changed after a revision, at a cost that follows the number of changes. The
 // delta is the whole zone if the revision is zero or too old, or if the zone has been gone since.
 func (v View) Since(revision Revision) Delta {

@@ -31,8 +31,11 @@ func wantDelta(t *testing.T, view provider.View, since provider.Revision, want s
 		}
 		words = append(words, word)
 	}
-	if got := strings.Join(words, " "); got != want || delta.Revision != view.Revision() {
-		t.Errorf("the delta is %q up to %v, want %q up to %v", got, delta.Revision, want, view.Revision())
+	if got := strings.Join(words, " "); got != want {
+		t.Errorf("the delta is %q, want %q", got, want)
+	}
+	if rest := view.Since(delta.Revision); len(rest.Updates) > 0 {
+		t.Errorf("the delta leaves %d updates for the next", len(rest.Updates))
 	}
 	return delta.Revision
 }
@@ -62,7 +65,7 @@ func TestRevisionOfAnEarlierLifeGetsTheWholeZone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := newBackwards(unpaged, "ab")
 		view := running(t, b).View("Z1")
-		before := view.Revision()
+		before := wantDelta(t, view, provider.Revision{}, "whole a b")
 		b.locked(func() { b.gone = true })
 		time.Sleep(time.Minute)
 		wantDelta(t, view, before, "whole")
@@ -80,7 +83,7 @@ func TestLogOfChangesIsBoundedByTheZone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		memory := running(t, newBackwards(unpaged, "a"))
 		view := memory.View("Z1")
-		old := view.Revision()
+		old := wantDelta(t, view, provider.Revision{}, "whole a")
 		for range 600 {
 			wantSent(t, memory, "written", change("b", "", "192.0.2.1"))
 			wantSent(t, memory, "written", change("b", "192.0.2.1", ""))

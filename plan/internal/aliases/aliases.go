@@ -105,25 +105,29 @@ func (g *Graph) LeadsTo(set *endpoint.RecordSet, name endpoint.Name) bool {
 	if !g.Within(set) {
 		return false
 	}
-	reached := []endpoint.Name{set.Alias.Target}
-	seen := map[endpoint.Name]bool{set.Alias.Target: true}
-	for i := 0; i < len(reached); i++ {
-		for _, next := range g.setsNowOrPlanned(reached[i]) {
-			if next.Type == set.Type && g.Within(next) && !seen[next.Alias.Target] {
-				seen[next.Alias.Target] = true
-				reached = append(reached, next.Alias.Target)
-			}
-		}
-	}
-	return seen[name]
+	reached := g.follow([]endpoint.Name{set.Alias.Target}, func(at endpoint.Name) []*endpoint.RecordSet {
+		sets := slices.Concat(g.planned[at].Sets, g.setsNow(at))
+		return slices.DeleteFunc(sets, func(next *endpoint.RecordSet) bool { return next.Type != set.Type })
+	})
+	return slices.Contains(reached, name)
 }
 
 // Reached returns the names, and all others to which the aliases that exist at them lead.
 func (g *Graph) Reached(names []endpoint.Name) []endpoint.Name {
+	return g.follow(names, g.setsNow)
+}
+
+// follow returns the names, and all others to which the aliases among some record sets lead from them.
+func (g *Graph) follow(names []endpoint.Name, setsAt func(endpoint.Name) []*endpoint.RecordSet) []endpoint.Name {
 	reached := slices.Clone(names)
+	seen := map[endpoint.Name]bool{}
+	for _, name := range names {
+		seen[name] = true
+	}
 	for i := 0; i < len(reached); i++ {
-		for _, set := range g.zone.SetsAt(reached[i]) {
-			if g.Within(&set) && !slices.Contains(reached, set.Alias.Target) {
+		for _, set := range setsAt(reached[i]) {
+			if g.Within(set) && !seen[set.Alias.Target] {
+				seen[set.Alias.Target] = true
 				reached = append(reached, set.Alias.Target)
 			}
 		}
@@ -131,11 +135,11 @@ func (g *Graph) Reached(names []endpoint.Name) []endpoint.Name {
 	return reached
 }
 
-func (g *Graph) setsNowOrPlanned(name endpoint.Name) []*endpoint.RecordSet {
-	sets := slices.Clone(g.planned[name].Sets)
+func (g *Graph) setsNow(name endpoint.Name) []*endpoint.RecordSet {
 	now := g.zone.SetsAt(name)
+	sets := make([]*endpoint.RecordSet, len(now))
 	for i := range now {
-		sets = append(sets, &now[i])
+		sets[i] = &now[i]
 	}
 	return sets
 }

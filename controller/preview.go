@@ -1,0 +1,57 @@
+package controller
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/zonekeel/zonekeel/endpoint"
+)
+
+// mostPreviewed is how many names a preview reads directly. With more, it lists the zones.
+const mostPreviewed = 20
+
+// Preview is a dry run of [Controller.Once] for one name, and for the other names of the objects that
+// claim it. It reads only what bears on those names, unless they are many or the fate of one depends on
+// the rest of a zone. Afterwards the status is complete only for those names.
+func (c *Controller) Preview(ctx context.Context, name endpoint.Name) error {
+	c.opts.DryRun = true
+	return c.runOnce(ctx, func(ctx context.Context) error { return c.settlePreview(ctx, name) })
+}
+
+func (c *Controller) settlePreview(ctx context.Context, name endpoint.Name) error {
+	began := time.Now()
+	if !c.readBeside(ctx, func() { c.memory.ListZones(ctx) }) {
+		return context.Cause(ctx)
+	}
+	names := withSiblings(name, c.reader.latest.Load().Endpoints)
+	if len(names) > mostPreviewed {
+		return c.settleAll(ctx)
+	}
+	c.previewed = names
+	err := c.passUntilSettled(ctx, began)
+	isPreviewed := func(name endpoint.Name) bool { return slices.Contains(names, name) }
+	waits := func(z *zone) bool { return slices.ContainsFunc(z.plan.Findings.Waiting, isPreviewed) }
+	if slices.ContainsFunc(c.published.Load().zones, waits) {
+		return c.settleAll(ctx)
+	}
+	return err
+}
+
+// withSiblings returns, sorted, a name and all others that the objects which claim it ask for.
+func withSiblings(name endpoint.Name, claims []*endpoint.Endpoint) []endpoint.Name {
+	claimants := map[string]bool{}
+	for _, e := range claims {
+		if e.Name == name {
+			claimants[e.Origin.Resource] = true
+		}
+	}
+	names := []endpoint.Name{name}
+	for _, e := range claims {
+		if claimants[e.Origin.Resource] {
+			names = append(names, e.Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
