@@ -21,23 +21,31 @@ const leastPagesLeft = 20
 // earlyReads are the direct reads of one zone whose listing has not ended. Nil stands for none.
 type earlyReads struct {
 	picker
-	// known are the names that have been read, with all that bears on them.
+	// known has the names whose reads are over. The value says that those have shown all that bears on the name.
 	known map[endpoint.Name]bool
 	// awaited has the names that have been picked and are not known yet. The value says that a read is under way.
 	awaited map[endpoint.Name]bool
 	// unread is what has to be read for the others.
 	unread []endpoint.Name
+	// asked has the names that have been read directly.
+	asked map[endpoint.Name]bool
 }
 
 func newEarlyReads(older []*endpoint.Endpoint, pagesLeft int) *earlyReads {
-	return &earlyReads{picker: newPicker(older, pagesLeft), known: map[endpoint.Name]bool{}, awaited: map[endpoint.Name]bool{}}
+	return &earlyReads{
+		picker:  newPicker(older, pagesLeft),
+		known:   map[endpoint.Name]bool{},
+		awaited: map[endpoint.Name]bool{},
+		asked:   map[endpoint.Name]bool{},
+	}
 }
 
 func (e *earlyReads) knows(name endpoint.Name) bool { return e != nil && e.known[name] }
 
 func (e *earlyReads) isPicked(name endpoint.Name) bool {
 	_, isAwaited := e.awaited[name]
-	return isAwaited || e.known[name]
+	_, isOver := e.known[name]
+	return isAwaited || isOver
 }
 
 func (e *earlyReads) await(name endpoint.Name) {
@@ -49,6 +57,23 @@ func (r *reconciler) mayReadEarly(z *zone) bool {
 	return !r.once && z.Err == nil && z.PagesLeft >= leastPagesLeft
 }
 
+// mayNeed reports whether a claim could lead to a write in the zone. Even if it has been placed in a child
+// zone, this one may still answer for it, unless it is known to delegate the name.
+func (r *reconciler) mayNeed(z *zone, claim *endpoint.Endpoint) bool {
+	if !claim.Name.In(z.Name) || claim.Pending != "" || !r.opts.Plan.Domains.Match(claim.Name) {
+		return false
+	}
+	admits := claim.ZoneType.Admits(z.Zone) && (claim.ZoneID == "" || claim.ZoneID == z.ID)
+	return z.wanted || admits && !z.delegates(claim.Name)
+}
+
+// coversClaim reports whether the zone's latest plan has covered a claim that may need the zone.
+func (r *reconciler) coversClaim(z *zone) bool {
+	return slices.ContainsFunc(z.covered, func(name endpoint.Name) bool {
+		return slices.ContainsFunc(r.tracker.ClaimsOn(name), func(claim *endpoint.Endpoint) bool { return r.mayNeed(z, claim) })
+	})
+}
+
 // pickEarlyNames picks the next names to read in a zone that is being listed, given the source's new
 // endpoints. It returns all the names that are not known yet.
 func (r *reconciler) pickEarlyNames(z *zone, added []*endpoint.Endpoint) []endpoint.Name {
@@ -57,7 +82,7 @@ func (r *reconciler) pickEarlyNames(z *zone, added []*endpoint.Endpoint) []endpo
 		return nil
 	}
 	wanted := func(claim *endpoint.Endpoint) bool {
-		return claim.Name.In(z.Name) && claim.Pending == "" && r.opts.Plan.Domains.Match(claim.Name) && !e.isPicked(claim.Name)
+		return !e.isPicked(claim.Name) && r.mayNeed(z, claim)
 	}
 	added = slices.DeleteFunc(slices.Clone(added), func(claim *endpoint.Endpoint) bool { return !wanted(claim) })
 	e.noteChanged(added, z.ZoneStatus, len(e.awaited))
@@ -75,18 +100,20 @@ func (e *earlyReads) open(index *zoneindex.Index, name endpoint.Name) {
 		return
 	}
 	unread := index.Open(name)
-	if len(unread) > 0 {
+	isNew := func(other endpoint.Name) bool { return !e.asked[other] }
+	if slices.ContainsFunc(unread, isNew) {
 		e.await(name)
 		e.unread = append(e.unread, unread...)
 		return
 	}
-	e.known[name] = true
+	// If the back end's order is unknown, no read shows that a range of names is empty. The name then waits for the listing.
+	e.known[name] = len(unread) == 0
 	delete(e.awaited, name)
 }
 
 // readEarly goes on with the direct reads of a zone, after its plan has been made. The caller holds r.mu.
 func (r *reconciler) readEarly(ctx context.Context, p *openPass, z *zone, zonePlan plan.ZonePlan) {
-	if z.early == nil && z.state == nil && z.wanted && r.mayReadEarly(z) {
+	if z.early == nil && z.state == nil && r.mayReadEarly(z) && (z.wanted || r.coversClaim(z)) {
 		z.early = newEarlyReads(p.desired.Endpoints, z.PagesLeft)
 	}
 	e := z.early
@@ -128,6 +155,9 @@ func (r *reconciler) startEarlyRead(ctx context.Context, zoneID string, e *early
 			if err != nil {
 				delete(e.awaited, name)
 			}
+		}
+		for _, name := range unread {
+			e.asked[name] = e.asked[name] || err == nil
 		}
 		if err != nil && ctx.Err() == nil {
 			r.opts.Log.WithError(err).Infof("%d name(s) could not be read ahead of their zone's listing", len(names))

@@ -1,6 +1,7 @@
 package controller_test
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -323,6 +324,94 @@ func TestOrphanInTheWayOfAMarkerWaitsForTheListing(t *testing.T) {
 		r.Sleep(listingTime)
 		if markers := r.Zone.At("a-www.example.com"); len(markers) != 1 || markers[0].Routing.ID() != "one" {
 			r.Errorf("the markers at a-www are %v, want that of set one", markers)
+		}
+	})
+}
+
+func TestEarlyCreatesDoNotHideDeletesThatAnOutageHasPutOff(t *testing.T) {
+	inLargeZone(t, func(r *rig.Rig) {
+		for i := range 20 {
+			r.Put(fmt.Sprintf("old%d.example.com A 300 192.0.2.9", i), fmt.Sprintf("a-old%d.example.com TXT 300 <prod old%[1]d>", i))
+		}
+		r.Services(60, "192.0.2.1")
+		r.Start()
+		r.Sleep(15 * time.Second)
+		wantStillListing(r)
+		if created := len(r.Controller.Status().Recent); created != 60 {
+			r.Fatalf("%d names were created early, want 60", created)
+		}
+		r.Break("service")
+		r.Sleep(listingTime)
+		r.Break("")
+		r.Sleep(2 * time.Minute)
+		if held := r.Controller.Status().Zones[0].Held; len(held) != 20 {
+			r.Errorf("%d deletes are held, want 20", len(held))
+		}
+	})
+}
+
+func TestParentThatStillAnswersIsWrittenEarly(t *testing.T) {
+	inLargeZone(t, func(r *rig.Rig) {
+		published := []string{"www.sub.example.com A 300 192.0.2.1", "a-www.sub.example.com TXT 300 <prod web>"}
+		r.Put(published...)
+		r.AddZone(emulator.ZoneConfig{ID: "Z2", Name: "sub.example.com"}, published...)
+		r.Service("web", "www.sub.example.com", "192.0.2.2")
+		r.Start()
+		r.Sleep(5 * time.Second)
+		wantStillListing(r)
+		wantBesideFiller(r, "www.sub.example.com A 300 192.0.2.2", published[1])
+	})
+}
+
+func TestParentIsNotSearchedForNamesThatItDelegates(t *testing.T) {
+	inLargeZone(t, func(r *rig.Rig) {
+		r.Put("sub.example.com NS 300 ns.example.net")
+		r.AddZone(emulator.ZoneConfig{ID: "Z2", Name: "sub.example.com"})
+		r.Service("first", "first.sub.example.com", "192.0.2.1")
+		r.Start()
+		r.Sleep(5 * time.Second)
+		before := r.Controller.Status().Zones[0].DirectReads
+		r.Service("second", "x.second.sub.example.com", "192.0.2.1")
+		r.Sleep(5 * time.Second)
+		wantStillListing(r)
+		if after := r.Controller.Status().Zones[0].DirectReads; before == 0 || after != before {
+			r.Errorf("the parent had %d direct reads for the first name and %d for the second, want some and none", before, after-before)
+		}
+	})
+}
+
+func TestNewAliasWithinTheZoneSaysThatItWaitsForTheListing(t *testing.T) {
+	inLargeZone(t, func(r *rig.Rig) {
+		r.Service("web", "www.example.com", "origin.example.com", "alias=true")
+		r.Start()
+		r.Sleep(5 * time.Second)
+		verdicts := r.Controller.Status().Verdicts
+		if len(verdicts) != 1 || verdicts[0].Outcome != endpoint.Pending || !strings.Contains(verdicts[0].Detail, "still being listed") {
+			r.Errorf("the verdicts are %v, want one that names the listing", verdicts)
+		}
+	})
+}
+
+// unordered is a back end that has pages, and does not say in which order they list the names.
+type unordered struct{ provider.Provider }
+
+func (unordered) Capabilities() *endpoint.Capabilities { return endpoint.DefaultCapabilities() }
+func (unordered) Paging() provider.Paging              { return provider.Paging{PageSize: 300} }
+
+func TestDirectReadsThatShowNothingAreNotRepeated(t *testing.T) {
+	inLargeZone(t, func(r *rig.Rig) {
+		r.Wrap = func(p provider.Provider) provider.Provider { return unordered{p} }
+		r.Service("web", "www.example.com", "192.0.2.1")
+		ctx, cancel := context.WithTimeout(r.Context(), listingTime)
+		defer cancel()
+		r.Must(r.Build(ctx).Preview(ctx, "www.example.com"))
+		r.WantVerdicts("www.example.com web Pending")
+
+		r.Start()
+		r.Sleep(50 * time.Second)
+		r.WantVerdicts("www.example.com web Published")
+		if r.Requests() > 80 {
+			r.Errorf("a listing of 41 pages and one name took %d requests", r.Requests())
 		}
 	})
 }

@@ -30,12 +30,25 @@ func (c *Controller) settlePreview(ctx context.Context, name endpoint.Name) erro
 	}
 	c.previewed = names
 	err := c.passUntilSettled(ctx, began)
-	isPreviewed := func(name endpoint.Name) bool { return slices.Contains(names, name) }
-	waits := func(z *zone) bool { return slices.ContainsFunc(z.plan.Findings.Waiting, isPreviewed) }
-	if slices.ContainsFunc(c.published.Load().zones, waits) {
+	if c.needsListing(names) {
 		return c.settleAll(ctx)
 	}
 	return err
+}
+
+// needsListing reports whether the fate of one of the names is open although its direct reads have succeeded.
+func (r *reconciler) needsListing(names []endpoint.Name) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, z := range r.zones {
+		waits := func(name endpoint.Name) bool {
+			return slices.Contains(z.plan.Findings.Waiting, name) || z.early != nil && z.early.isPicked(name) && !z.early.knows(name)
+		}
+		if slices.ContainsFunc(names, waits) {
+			return true
+		}
+	}
+	return false
 }
 
 // withSiblings returns, sorted, a name and all others that the objects which claim it ask for.

@@ -73,6 +73,17 @@ func (z *zone) at(name endpoint.Name) endpoint.NameState {
 	return z.index.Lookup(name)
 }
 
+// delegates reports whether the zone is known to have NS records that hand the name to another.
+func (z *zone) delegates(name endpoint.Name) bool {
+	isNS := func(set endpoint.RecordSet) bool { return set.Type == endpoint.NS }
+	for above := name; above.Below(z.Name); above = above.Parent() {
+		if slices.ContainsFunc(z.at(above).Sets, isNS) {
+			return true
+		}
+	}
+	return false
+}
+
 // withMarkers returns a name, and the names at which its markers are stored.
 func (z *zone) withMarkers(name endpoint.Name) []endpoint.Name {
 	names := []endpoint.Name{name}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/plan/internal/gate"
 	"github.com/zonekeel/zonekeel/plan/internal/history"
 )
 
@@ -45,21 +46,36 @@ func (h History) countNewNames(owned []endpoint.Name) int {
 }
 
 // completeEarlyAliases returns the changes that give early aliases the markers which the whole zone
-// calls for, and the early writes that the next history still needs.
-func completeEarlyAliases(zone Zone, planned []endpoint.Change) ([]endpoint.Change, map[history.Key]history.EarlyWrite) {
-	var completions []endpoint.Change
-	left := map[history.Key]history.EarlyWrite{}
+// calls for, and the names of the aliases that the next plan has to look at again.
+func completeEarlyAliases(zone Zone, planned []endpoint.Change) (completions []endpoint.Change, incomplete []history.Key) {
 	early := zone.History.zone.Early
 	for _, key := range slices.SortedFunc(maps.Keys(early), history.CompareNames) {
 		if !early[key].NewAlias || zone.Scope.Complete == nil {
 			continue
 		}
 		if slices.ContainsFunc(planned, func(change endpoint.Change) bool { return change.Name == key.Name }) {
-			left[key] = history.EarlyWrite{NewAlias: true}
+			incomplete = append(incomplete, key)
 		} else if change, needed := zone.Scope.Complete(key.Name); needed {
-			left[key] = history.EarlyWrite{NewAlias: true}
+			incomplete = append(incomplete, key)
 			completions = append(completions, change)
 		}
 	}
-	return completions, left
+	return completions, incomplete
+}
+
+// earlyWritesLeft returns the early writes that the next history still needs. The new names stay for as
+// long as so many records are kept that the guard, had it seen them go, might have held them.
+func (h History) earlyWritesLeft(next history.Zone, incomplete []history.Key) map[history.Key]history.EarlyWrite {
+	left := map[history.Key]history.EarlyWrite{}
+	if gate.KeepsHideDeletes(next) {
+		for key, write := range h.zone.Early {
+			if write.NewName {
+				left[key] = history.EarlyWrite{NewName: true}
+			}
+		}
+	}
+	for _, key := range incomplete {
+		left[key] = history.EarlyWrite{NewName: left[key].NewName, NewAlias: true}
+	}
+	return left
 }

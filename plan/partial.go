@@ -67,7 +67,8 @@ func needsWholeZone(rules nameRules, p *namePlan) bool {
 
 // waitingVerdicts says why a change is not made yet. A name that seems to need none gets no verdict.
 func waitingVerdicts(zone Zone, p *namePlan, claims ownership.Claims) []endpoint.Verdict {
-	if zone.Err != nil || len(p.Edits) == 0 {
+	hasNoRecord := p.decision != nil && len(p.decision.Records) == 0
+	if zone.Err != nil || len(p.Edits) == 0 && !hasNoRecord {
 		return unreadVerdicts(zone, claims)
 	}
 	return postponed(claims, "its change depends on the rest of the zone, which is still being listed")

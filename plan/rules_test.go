@@ -161,6 +161,23 @@ func TestParentZoneAnswersUntilTheChildIsDelegated(t *testing.T) {
 	})
 }
 
+func TestParentZoneAnswersWithoutARegistryToo(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		r.Registry.OwnerID = ""
+		r.Service("web", "x.dev.example.com", "192.0.2.1")
+		r.Once()
+		child := r.AddZone(emulator.ZoneConfig{ID: "Z2", Name: "dev.example.com"})
+		r.Service("web", "x.dev.example.com", "192.0.2.2")
+		r.Once()
+		r.Want("x.dev.example.com A 300 192.0.2.2")
+		r.WantIn(child, "x.dev.example.com A 300 192.0.2.2")
+
+		r.Put("dev.example.com NS 300 ns.example.net")
+		r.Once()
+		r.Want("dev.example.com NS 300 ns.example.net")
+	})
+}
+
 func TestDelegationStaysInTheParentZone(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
 		r.Options.Plan.Types = endpoint.Types()

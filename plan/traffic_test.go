@@ -243,6 +243,22 @@ func TestNewNameWaitsForAnUnreadTwin(t *testing.T) {
 	})
 }
 
+func TestWeakerClaimDoesNotTakeANameWhileTheStrongerWaitsForATwin(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		twin := r.AddZone(emulator.ZoneConfig{ID: "Z2", Name: "example.com", Private: true})
+		twin.Deny(emulator.Denial{Reads: true})
+		r.Service("shop/web", www, "192.0.2.1", "zonekeel.io/priority=10")
+		r.Service("test/web", www, "lb.example.net", "zonekeel.io/zone-type=public")
+		if r.TryOnce() == nil {
+			t.Error("the unread zone is no error")
+		}
+		r.WantRecords()
+		twin.Deny(emulator.Denial{})
+		r.Once()
+		r.WantRecords("www.example.com A 300 192.0.2.1")
+	})
+}
+
 func TestRenamedObjectThatCannotBePublishedKeepsItsNameUp(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
 		r.Service("old", "example.com", "192.0.2.1")

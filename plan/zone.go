@@ -23,7 +23,7 @@ func planZone(all *common, zone Zone, view *ownership.View, claimed []ownership.
 	ownedBefore := owned - zone.History.countNewNames(names.findings.Owned)
 	removals := gate.Removals(names.forGate(rules, view, zone, ownedBefore), all.gate)
 	changes, failures := collectChanges(view, names.changing, removals)
-	completions, early := completeEarlyAliases(zone, changes)
+	completions, incomplete := completeEarlyAliases(zone, changes)
 
 	verdicts := names.verdicts
 	verdicts = append(verdicts, removals.Verdicts...)
@@ -32,7 +32,7 @@ func planZone(all *common, zone Zone, view *ownership.View, claimed []ownership.
 	next := zone.History.next(removals.History, waiting, names.oursWhileTaking, verdicts, all.gate.Now)
 	vacant, vacancyEnds := rules.around.Vacancies.Next(names.vacant)
 	next.zone.Vacant = vacant
-	next.zone.Early = early
+	next.zone.Early = zone.History.earlyWritesLeft(next.zone, incomplete)
 	return ZonePlan{
 		Changes:    append(changes, completions...),
 		Verdicts:   verdicts,

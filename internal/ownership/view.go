@@ -129,8 +129,12 @@ func (v *View) findRecord(name endpoint.Name, matches func(*endpoint.RecordSet) 
 	return nil
 }
 
-// MayHaveOurs reports whether a marker of ours could own a record at the name.
+// MayHaveOurs reports whether a marker of ours could own a record at the name. Where there are no
+// markers, every record of a managed type is ours.
 func (v *View) MayHaveOurs(name endpoint.Name) bool {
+	if v.Rules.OwnerID == "" {
+		return v.HasRecord(name, func(set *endpoint.RecordSet) bool { return v.Manages(set.Type) })
+	}
 	return slices.ContainsFunc(v.State.Names[name].Markers, func(m *endpoint.Marker) bool {
 		return m.Owner == v.Rules.OwnerID && v.recordFor(m, name) != nil
 	})

@@ -22,7 +22,7 @@ func (e *Explanation) advise(status *controller.Status, verdicts []endpoint.Verd
 	case len(e.Verdicts) > 0:
 		return next
 	case len(e.Claims) > 0:
-		return append(next, "Ask again in a moment: the name's zone has not been planned yet.")
+		return append(next, "Ask again once the name's zone has been listed and planned. In a large zone that can take minutes.")
 	default:
 		return append(next, e.adviseUnclaimed(status.Desired.Endpoints)...)
 	}

@@ -41,6 +41,8 @@ type Rig struct {
 	Sources  source.Options
 	// Accounts has the options of each account. Their endpoint, client and logger are filled in.
 	Accounts []aws.Options
+	// Wrap, if set, stands between each account and the memory.
+	Wrap func(provider.Provider) provider.Provider
 	// ProofTime is how long the source needs to prove its view current.
 	ProofTime time.Duration
 
@@ -116,7 +118,11 @@ func (r *Rig) accounts() []provider.Provider {
 	r.Helper()
 	var accounts []provider.Provider
 	for _, options := range r.Accounts {
-		accounts = append(accounts, r.Connect(options).Accounts()[0])
+		account := r.Connect(options).Accounts()[0]
+		if r.Wrap != nil {
+			account = r.Wrap(account)
+		}
+		accounts = append(accounts, account)
 	}
 	return accounts
 }

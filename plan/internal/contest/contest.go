@@ -93,6 +93,8 @@ type ruling struct {
 	blocked []blockedSet
 	// rival is the winner that it loses to or, if there is no refusal, agrees with.
 	rival *Candidate
+	// awaitsTwin says that the refusal lasts only until a twin zone has been read.
+	awaitsTwin bool
 }
 
 type blockedSet struct {
@@ -115,6 +117,9 @@ func (j judge) rule(c *Candidate) ruling {
 		return ruling{refusal: refusal}
 	}
 	if refusal := keptInTwin(j.Owners, c, j.Surroundings); refusal.Given() {
+		return ruling{refusal: refusal, awaitsTwin: refusal.Outcome == endpoint.Pending}
+	}
+	if refusal := j.waitsBehindStronger(c); refusal.Given() {
 		return ruling{refusal: refusal}
 	}
 	return j.ruleOnSets(c)

@@ -38,6 +38,8 @@ type Candidate struct {
 	judged   bool
 	// takesOver says that it takes the place of a record that is not ours.
 	takesOver bool
+	// awaitsTwin says that it is refused only until a twin zone has been read.
+	awaitsTwin bool
 }
 
 // Record is a record with its fate.

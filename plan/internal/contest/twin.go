@@ -33,6 +33,18 @@ func keptInTwin(owners *ownership.Owners, c *Candidate, around *Surroundings) ve
 	return verdict.Reason{}
 }
 
+// waitsBehindStronger refuses a candidate that would take the place of a stronger one, which waits for
+// a twin. It would become the holder, and so keep the name only because a zone was slow to be read.
+func (j judge) waitsBehindStronger(c *Candidate) verdict.Reason {
+	for _, stronger := range j.Losers {
+		if stronger.awaitsTwin && !c.standing.holdsName && (clash(c, stronger) || splitsFamilies(c, stronger)) {
+			return verdict.Because(endpoint.Pending,
+				"%s has a stronger claim on the name, and waits for its other zones to be read", stronger.Origin().Resource)
+		}
+	}
+	return verdict.Reason{}
+}
+
 func namesItsZone(e *endpoint.Endpoint) bool { return e.ZoneID != "" || e.ZoneType != "" }
 
 // startedHere reports whether the zone has the name already, or had it from us.

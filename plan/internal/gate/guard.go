@@ -78,6 +78,11 @@ func (r *Rules) guards(key history.Key, d history.Delete) bool {
 // guardIsOn reports whether the guard has a limit.
 func (r *Rules) guardIsOn() bool { return r.MaxDeletePercent < 100 || r.MaxDeletes != nil }
 
+// KeepsHideDeletes reports whether the guard might trip if the records that a history keeps turned out to be unclaimed.
+func KeepsHideDeletes(h history.Zone) bool {
+	return len(h.Kept) > 0 && len(h.Kept)+len(h.Deletes)+len(h.Deleted) > guardFloor
+}
+
 // listDeletes returns the deletes that are to come, and the clocks of their delays.
 func listDeletes(
 	zone Zone, deleted map[history.Key]history.Deleted, retained map[history.Key]bool, rules *Rules,
