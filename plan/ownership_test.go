@@ -94,6 +94,29 @@ func TestTakeover(t *testing.T) {
 	}
 }
 
+func TestRivalGetsNoHalfOfAnAliasWhoseOtherMarkerNamesNoObject(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		zone := []string{alias("A", lb1), alias("AAAA", lb1), "a-www.example.com TXT 300 <prod web>", "aaaa-www.example.com TXT 300 <prod>"}
+		r.Put(zone...)
+		r.Service("web", "other.example.com", lb1, "zonekeel.io/paused=true")
+		r.Service("rival", www, lb2)
+		r.Once()
+		r.Want(zone...)
+	})
+}
+
+func TestDualStackMarkerStaysWithTheHolderOfItsOwnRecord(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		const dualStack = `a-www.example.com TXT 300 "heritage=external-dns,external-dns/dualstack=true,` +
+			`external-dns/owner=prod,external-dns/resource=service/default/web"`
+		r.Put(alias("A", lb1), alias("AAAA", lb1), dualStack, "aaaa-www.example.com TXT 300 <prod gone>")
+		r.Service("web", "other.example.com", lb1, "zonekeel.io/paused=true")
+		r.Service("rival", www, lb2)
+		r.Once()
+		r.Want(alias("A", lb1), alias("AAAA", lb2), dualStack, "aaaa-www.example.com TXT 300 <prod rival>")
+	})
+}
+
 func TestOldAliasGainsItsTwinWhenAsked(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
 		r.Put(alias("A", lb1), "cname-www.example.com TXT 300 <prod web>")

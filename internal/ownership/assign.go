@@ -20,7 +20,8 @@ func (o *Owners) AssignMarkers(edits []endpoint.RecordChange) endpoint.Change {
 		rc := &change.Records[i]
 		rc.OldMarker = o.markerOf(rc.Old)
 		if rc.New != nil {
-			rc.Markers = o.markersToOwn(rc.Edit, reusable)
+			staysWithHolder := func(m *Marker) bool { return m.Resource != rc.Resource && o.namesHolderOfUntouched(m, edits) }
+			rc.Markers = o.markersToOwn(rc.Edit, slices.DeleteFunc(slices.Clone(reusable), staysWithHolder))
 		}
 	}
 	for _, m := range editable {
@@ -100,6 +101,14 @@ func (o *Owners) markAgain(edits []endpoint.RecordChange, displaced []*Marker) [
 		}
 	}
 	return marks
+}
+
+// namesHolderOfUntouched reports whether the marker says who holds a record that the edits leave alone.
+// The marker of a dual-stack alias can do so for one address family while the other changes hands.
+func (o *Owners) namesHolderOfUntouched(m *Marker, edits []endpoint.RecordChange) bool {
+	return m.Resource != "" && slices.ContainsFunc(o.Records, func(r Record) bool {
+		return r.Marker == m && r.Ours && !r.Carrier && !touches(edits, &r)
+	})
 }
 
 // markersToOwn returns those of the markers that are to own a record set after its edit.

@@ -115,12 +115,14 @@ func (c *commit) checkEarly() {
 	}
 }
 
-// marksUpdatedName reports whether the set was a marker for a name at which the batch updates a record.
-// An update drops those of the name's markers that own nothing after it.
+// marksUpdatedName reports whether the set was a marker for a name at which the batch updates a record
+// or its marker. An update drops those of the name's markers that own nothing after it.
 func (c *commit) marksUpdatedName(set *endpoint.RecordSet) bool {
 	z := c.before.zone(c.zone)
 	return slices.ContainsFunc(z.records, func(r *endpoint.RecordSet) bool {
-		return c.touches(r) && slices.ContainsFunc(z.markers, func(m marker) bool { return m.set.SameKey(set) && c.naming.mayMean(m, r.Name) })
+		isRewritten := func(m claim) bool { return c.touches(m.set) }
+		isUpdated := c.touches(r) || slices.ContainsFunc(c.after.claims(c.zone, r), isRewritten)
+		return isUpdated && slices.ContainsFunc(z.markers, func(m marker) bool { return m.set.SameKey(set) && c.naming.mayMean(m, r.Name) })
 	})
 }
 

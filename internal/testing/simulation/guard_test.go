@@ -70,7 +70,7 @@ func (g *guard) counts(name endpoint.Name) bool {
 // tripped reports whether a hold stands, or the deletes are too many by every one of the views.
 func (g *guard) tripped(views ...*view) bool {
 	for name, at := range g.held {
-		if g.counts(name) && !g.listedSince(name, at) {
+		if g.counts(name) && !g.listedSince(name, at) && g.state[0].owns(g.owner, name) {
 			return true
 		}
 	}

@@ -160,16 +160,16 @@ func (c *commit) checkShownHolds() {
 		if latest := c.shown[name]; latest != nil && latest.by == c.process {
 			v = latest
 		}
-		if v == nil || len(c.after[0].named[name]) > 0 || c.handEdited[name] || c.restoredSince(name, v.at) {
+		if v == nil || len(c.after[0].named[name]) > 0 || c.handEdited[name] {
 			continue
 		}
-		// A process that has not read its state yet holds again what was released before.
+		// A process that has not read its state yet holds again what was released or restored before.
 		since := v.at
 		if read := v.by.firstRead[zonesDocument]; c.store != nil && (read.IsZero() || !read.Before(v.at)) {
 			since = time.Time{}
 		}
 		released := slices.ContainsFunc(c.releases, func(r *release) bool { return r.mayReach(name, since) })
-		if !released && !c.wantedSince(name, v.at) && !c.deletedSince(name, v.at) {
+		if !released && !c.restoredSince(name, since) && !c.wantedSince(name, v.at) && !c.deletedSince(name, v.at) {
 			c.failf("hold: %s deleted %s, which was shown as held at %s", c.owner, name, v.at.Sub(c.began))
 		}
 	}

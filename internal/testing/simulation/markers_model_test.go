@@ -207,7 +207,8 @@ func (s *site) stuck(resource string) bool {
 	return s.speaks(resource) && (!s.published(o) || slices.ContainsFunc(o.records(s.name), func(r endpoint.RecordSet) bool {
 		return s.anyHolder(&r, func(holder string) bool {
 			rival, _ := s.view.find(holder)
-			return holder != resource && s.speaks(holder) && (o.kind != "service" || rival.kind != "service")
+			isRival := s.speaks(holder) && (o.kind != "service" || rival.kind != "service")
+			return holder != resource && (isRival || rival.condition == paused)
 		})
 	}))
 }

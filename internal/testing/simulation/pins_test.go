@@ -117,6 +117,8 @@ func (p *pin) differsInZone(v *view) bool {
 			}
 			isKeptOut := p.to.rules.NoCrossNamespacePools && !slices.ContainsFunc(p.claimants, isNeighbour)
 			if !isKeptOut && slices.Contains(o.hosts, p.name) && zones.places(o, p.name, zones.zone(p.zone)) {
+				o.zoneType = "" // How the claim came to this zone makes no difference there.
+				o.zoneID = ""
 				claims = append(claims, o.claim())
 			}
 		}
@@ -140,14 +142,16 @@ func (p *pin) stands(by *process) bool {
 	knows := by == p.to || p.stored && !by.gaveUpOn(zonesDocument) && by.settledState()
 	changed := slices.ContainsFunc(by.viewsSince(p.began), p.mayDiffer)
 	released := slices.ContainsFunc(by.releases, func(r *release) bool { return r.named && r.mayReach(p.name, p.began) })
-	return p.claims != unknownClaims && knows && !changed && !released && !p.mayBeReplaced() && !p.mayBeRefused()
+	return p.claims != unknownClaims && knows && !changed && !released && !p.mayBeReplaced() && !p.mayBeRefused(by)
 }
 
-// mayBeRefused reports whether someone else has written the name while the pin was still unwritten, which ends it.
-func (p *pin) mayBeRefused() bool {
+// mayBeRefused reports whether someone else has written the name while the process could take the pin for
+// unwritten, which ends it.
+func (p *pin) mayBeRefused(by *process) bool {
 	c := p.to.cluster
 	isWritten := slices.ContainsFunc(c.batches, func(b *batch) bool {
-		return b.answered && b.at.After(p.began) && !b.at.After(p.ended) && b.changesRecordsAt(p.place)
+		isKnown := b.answered && (b.process == by || b.hasStored(b.answeredAt))
+		return isKnown && b.at.After(p.began) && !b.at.After(p.ended) && b.changesRecordsAt(p.place)
 	})
 	return !isWritten && c.lastForeignEdit[p.place].After(p.began)
 }

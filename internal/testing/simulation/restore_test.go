@@ -96,12 +96,14 @@ func (r *restore) take(result controller.Restoration) {
 	}
 }
 
-// hasLaterChangeElsewhere reports whether the name's last batch before the restore went to another zone.
+// hasLaterChangeElsewhere reports whether the name's last batch before the restore went to another zone,
+// or one during it did.
 func (r *restore) hasLaterChangeElsewhere(at place) bool {
 	for _, b := range slices.Backward(r.to.batches) {
 		for _, z := range r.to.zones {
-			if b.at.Before(r.began) && b.changesRecordsAt(place{z.ID(), at.name}) {
-				return z.ID() != at.zone
+			isElsewhere := z.ID() != at.zone
+			if (b.at.Before(r.began) || isElsewhere) && b.changesRecordsAt(place{z.ID(), at.name}) {
+				return isElsewhere
 			}
 		}
 	}

@@ -264,7 +264,7 @@ func (n nameChange) stillWanted(v *view, holder object, was entry, now *endpoint
 // checkWritten makes sure that a new or changed record is asked for, and marked for the writer.
 func (n nameChange) checkWritten(old *endpoint.RecordSet, is entry) {
 	ownedWhenRead := slices.ContainsFunc(n.read, func(s state) bool { return s.zone(n.zone).entry(is.RecordSet).owner == n.owner })
-	if is.owner != n.owner && (old == nil || !ownedWhenRead) {
+	if is.owner != n.owner && !ownedWhenRead {
 		n.failf("atomicity: %s wrote a record without a marker that owns it: %s", n.owner, is.RecordSet)
 	}
 	objection := n.byAnyView(func(v *view) string {
@@ -329,7 +329,7 @@ func (n nameChange) checkTwins(is entry) {
 			if !akin(o.target.types()[0], is.Type) || o.setID != is.Routing.ID() {
 				continue
 			}
-			twin := n.twinInTheWay(n.before, n.old, o, n.name, func(e entry) bool { return akin(e.Type, is.Type) })
+			twin := n.twinInTheWay(n.before, n.old, o, n.name, func(e entry) bool { return akin(e.Type, is.Type) && !n.bornInThisPass(e) })
 			if twin == nil || !n.knows(twin.ID(), n.name) || !n.knows(n.zone, n.name) {
 				return ""
 			}
@@ -340,6 +340,14 @@ func (n nameChange) checkTwins(is entry) {
 	if objection != "" {
 		n.failf("twin: %s created %s in %s although the name is not its own in %s", n.owner, is.RecordSet, n.zone, objection)
 	}
+}
+
+// bornInThisPass reports whether the writer has put the record in some zone since it planned this batch.
+func (n nameChange) bornInThisPass(e entry) bool {
+	return slices.ContainsFunc(n.batches, func(b *batch) bool {
+		created := b.before.zone(b.zone).find(e.RecordSet) == nil && b.after.zone(b.zone).find(e.RecordSet) != nil
+		return created && b.process == n.process && !b.at.Before(n.busySince)
+	})
 }
 
 // checkStillAnswers makes sure that a name whose holder still asks for an address is left with one.

@@ -6,6 +6,8 @@
 package contest
 
 import (
+	"slices"
+
 	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/internal/ownership"
 	"github.com/zonekeel/zonekeel/internal/recordset"
@@ -129,7 +131,6 @@ func (j judge) rule(c *Candidate) ruling {
 // holds a record already goes on without the sets that are blocked, so that its name does not go stale.
 func (j judge) ruleOnSets(c *Candidate) ruling {
 	r := ruling{granted: make([]propose.Set, 0, len(c.Sets))}
-	holdsRecord := false
 	for i := range c.Sets {
 		set := &c.Sets[i]
 		if found := j.obstacleTo(c, set); found.Given() {
@@ -138,9 +139,8 @@ func (j judge) ruleOnSets(c *Candidate) ruling {
 			continue
 		}
 		r.granted = append(r.granted, *set)
-		holdsRecord = holdsRecord || set.Old != nil && set.Old.Ours
 	}
-	if r.refusal.Given() && !holdsRecord {
+	if r.refusal.Given() && !r.holdsRecord(c) {
 		r.granted = nil
 	}
 	if displaced := displacedBy(j.Owners, r.granted); displaced != nil && j.CreateOnly {
@@ -148,6 +148,17 @@ func (j judge) ruleOnSets(c *Candidate) ruling {
 		r.granted = nil
 	}
 	return r
+}
+
+// holdsRecord reports whether one of the granted sets is ours already. One whose marker names no
+// object does not count if another object holds a record that is blocked, since it is most likely that one's too.
+func (r ruling) holdsRecord(c *Candidate) bool {
+	heldByOther := slices.ContainsFunc(r.blocked, func(b blockedSet) bool {
+		return b.old != nil && b.old.Ours && b.old.Holder() != "" && !c.Includes(b.old.Holder())
+	})
+	return slices.ContainsFunc(r.granted, func(set propose.Set) bool {
+		return set.Old != nil && set.Old.Ours && (set.Old.Holder() != "" || !heldByOther)
+	})
 }
 
 // displacedBy returns a record set that the new ones would delete or take from someone else, or nil.
