@@ -178,6 +178,23 @@ func TestCutbackOutlastsChangesOfTheRecord(t *testing.T) {
 	})
 }
 
+func TestBarThatHasLeftTheMarkerDoesNotStopANewRequest(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		r.Options.Interval = time.Hour
+		r.Options.Plan.Ownership.AllowTakeFrom = []string{"blue"}
+		r.Put("www.example.com A 300 192.0.2.1", "a-www.example.com TXT 300 <blue web taken-back-from=prod>")
+		r.Service("other", "other.example.com", "192.0.2.9")
+		r.Service("web", www, "192.0.2.2")
+		r.Zone.Deny(emulator.Denial{Writes: true})
+		r.Start()
+		r.Put("a-www.example.com TXT 300 <blue web>")
+		r.Zone.Deny(emulator.Denial{})
+		r.Service("web", www, "192.0.2.2", "zonekeel.io/take-from=blue")
+		r.Sleep(2 * time.Hour)
+		r.WantRecords("other.example.com A 300 192.0.2.9", "www.example.com A 300 192.0.2.2")
+	})
+}
+
 func TestRequestIsWithdrawnOnlyOnACurrentView(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
 		const marker = "a-www.example.com TXT 300 <blue web taken-back-from=prod>"

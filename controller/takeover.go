@@ -6,14 +6,15 @@ import (
 	"time"
 
 	"github.com/zonekeel/zonekeel/endpoint"
+	"github.com/zonekeel/zonekeel/internal/ownership"
 	"github.com/zonekeel/zonekeel/internal/wait"
 	"github.com/zonekeel/zonekeel/provider"
 )
 
 // A name that is ours while its object has a take-from annotation is not taken again once it is lost.
 // But a cutback may come before the audit that would show the loss, and must not count as such a
-// name. So a name that seems to be ours is read again when an annotation appears, and until then
-// nothing is remembered about its handover.
+// name. Nor must a bar that has left the marker meanwhile. So a name that seems to be ours, or to bar
+// us, is read again when an annotation appears, and until then nothing is remembered about its handover.
 
 // verifyNewTakers starts those reads. The caller holds r.mu.
 func (r *reconciler) verifyNewTakers(ctx context.Context, claims []*endpoint.Endpoint) {
@@ -33,22 +34,23 @@ func (r *reconciler) verifyNewTakers(ctx context.Context, claims []*endpoint.End
 		}
 	}
 	for _, z := range r.zones {
-		r.verifyOurs(ctx, z, appeared)
+		r.verifyMarkers(ctx, z, appeared)
 	}
 }
 
-// verifyOurs reads again those of the names at which the zone has a marker of ours, and has a pass follow. The caller holds r.mu.
-func (r *reconciler) verifyOurs(ctx context.Context, z *zone, names []endpoint.Name) {
-	isOurs := func(m *endpoint.Marker) bool { return m.Owner == r.opts.Plan.Ownership.OwnerID }
-	var ours, toRead []endpoint.Name
+// verifyMarkers reads again those of the names whose marker is ours or bars us, and has a pass follow. The caller holds r.mu.
+func (r *reconciler) verifyMarkers(ctx context.Context, z *zone, names []endpoint.Name) {
+	owner := r.opts.Plan.Ownership.OwnerID
+	namesUs := func(m *endpoint.Marker) bool { return m.Owner == owner || ownership.NotesIn(m.Labels).Bars(owner) }
+	var doubted, toRead []endpoint.Name
 	for _, name := range names {
-		if slices.ContainsFunc(z.at(name).Markers, isOurs) {
-			ours = append(ours, name)
+		if slices.ContainsFunc(z.at(name).Markers, namesUs) {
+			doubted = append(doubted, name)
 			toRead = append(toRead, z.withMarkers(name)...)
 			z.unverified[name]++
 		}
 	}
-	if len(ours) == 0 {
+	if len(doubted) == 0 {
 		return
 	}
 	zoneID := z.ID
@@ -58,7 +60,7 @@ func (r *reconciler) verifyOurs(ctx context.Context, z *zone, names []endpoint.N
 		}
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		for _, name := range ours {
+		for _, name := range doubted {
 			z.unverified[name]--
 			if z.unverified[name] == 0 {
 				delete(z.unverified, name)

@@ -45,15 +45,23 @@ func describe(p Provider) (*endpoint.Capabilities, Paging) {
 // escape spells the unusual bytes of a name in octal. A backslash stays, because in a name it
 // starts an escape that was never decoded.
 func escape(name endpoint.Name) endpoint.Name {
+	if !strings.ContainsFunc(string(name), needsEscape) {
+		return name
+	}
 	var b strings.Builder
 	for _, c := range []byte(name) {
-		if c >= 'a' && c <= 'z' || c >= '0' && c <= '9' || c == '-' || c == '_' || c == '.' || c == '\\' {
+		if !needsEscape(rune(c)) {
 			b.WriteByte(c)
 		} else {
 			fmt.Fprintf(&b, `\%03o`, c)
 		}
 	}
 	return endpoint.Name(b.String())
+}
+
+func needsEscape(c rune) bool {
+	isPlain := c >= 'a' && c <= 'z' || c >= '0' && c <= '9' || c == '-' || c == '_' || c == '.' || c == '\\'
+	return !isPlain
 }
 
 // order returns the order in which the memory keeps names: the first that the back end states, if any.

@@ -103,11 +103,11 @@ func (o *Owners) markAgain(edits []endpoint.RecordChange, displaced []*Marker) [
 	return marks
 }
 
-// namesHolderOfUntouched reports whether the marker says who holds a record that the edits leave alone.
+// namesHolderOfUntouched reports whether the marker says who holds an address record that the edits leave alone.
 // The marker of a dual-stack alias can do so for one address family while the other changes hands.
 func (o *Owners) namesHolderOfUntouched(m *Marker, edits []endpoint.RecordChange) bool {
 	return m.Resource != "" && slices.ContainsFunc(o.Records, func(r Record) bool {
-		return r.Marker == m && r.Ours && !r.Carrier && !touches(edits, &r)
+		return r.Marker == m && r.Ours && r.Set.Type.IsAddress() && !touches(edits, &r)
 	})
 }
 

@@ -36,6 +36,8 @@ func Completion(format *Format, zone endpoint.Zone, state *endpoint.ZoneState, n
 			change.Records = append(change.Records, rc)
 		}
 	}
+	// Only a marker is written, so no edit would notice that the alias has gone.
+	change.Assumes = []endpoint.Assumption{c.assume(name, false)}
 	return change, len(change.Records) > 0
 }
 

@@ -133,7 +133,11 @@ func (c *commit) checkNoMarkerOverlooked(r *endpoint.RecordSet) {
 	old := cmp.Or(c.before.zone(c.zone).find(r), r)
 	for _, m := range claims {
 		since, inZone := c.markedSince[m.keyIn(c.zone)]
-		if !inZone || since.After(c.started) || !m.clear {
+		// A record at another name may have gone since the writer read it.
+		seemedUnclear := c.everSeen(func(s state) bool {
+			return slices.ContainsFunc(s.claims(c.zone, r), func(o claim) bool { return o.same(m.marker) && !o.clear })
+		})
+		if !inZone || since.After(c.started) || seemedUnclear {
 			continue
 		}
 		c.tally["markers held against an early write"]++

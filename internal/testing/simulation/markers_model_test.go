@@ -164,8 +164,8 @@ func (s *site) complaint() string {
 		switch birth := s.births[keyOf(s.zone.ID(), r)]; {
 		case s.anyHolder(r, s.stuck):
 		case s.zone.shieldsZeroWeights(r, func(other *endpoint.RecordSet) bool { return !carries(other) || justified(s.speakers, other) }):
-		case birth.by == nil && s.remembersBefore(r, birth.at) && !s.anyHolder(r, s.speaks):
-			// What a person restores is taken for a second writer's, and held.
+		case s.cameUnknown(birth) && s.remembersBefore(r, birth.at) && !s.anyHolder(r, s.speaks):
+			// What comes back without the controller's knowledge is taken for a second writer's, and held.
 		case !justified(s.speakers, r):
 			return fmt.Sprint("no object asks for ", r)
 		case !s.anyHolder(r, func(holder string) bool { return holder == "" || s.speaks(holder) }):
@@ -173,6 +173,11 @@ func (s *site) complaint() string {
 		}
 	}
 	return ""
+}
+
+// cameUnknown reports whether a record was created by hand, or by a process that ended before it could store that.
+func (s *site) cameUnknown(b birth) bool {
+	return b.by == nil || b.by != s.process && s.store != nil && !b.by.hasStored(b.at)
 }
 
 // remembersBefore reports whether the controller may remember having read the record before a time.

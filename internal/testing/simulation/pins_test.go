@@ -187,7 +187,12 @@ func (p *pin) end(by *process) time.Time {
 		return time.Time{}
 	}
 	for _, v := range by.viewsSince(p.ended) {
-		if p.differs(v) && p.differsInZone(v) && len(v.outages) == 0 && by.plannedInFull(v) {
+		// Nothing says what an object that cannot be understood asks for.
+		isUnknown := slices.ContainsFunc(p.claimants, func(old object) bool {
+			o, _ := v.find(old.resource())
+			return o.broken()
+		})
+		if p.differs(v) && p.differsInZone(v) && len(v.outages) == 0 && !isUnknown && by.plannedInFull(v) {
 			return v.at
 		}
 	}
@@ -322,7 +327,10 @@ func (c *cluster) releasePins() string {
 		z := c.state.zone(p.zone)
 		// A restore does not take away the target of an alias.
 		keptForAlias := len(p.records) == 0 && len(z.aliasesTo(p.name)) > 0
-		if !sameSets(z.named[p.name], p.records) && !keptForAlias {
+		lostTarget := slices.ContainsFunc(p.records, func(r *endpoint.RecordSet) bool {
+			return z.isInnerAlias(r) && !z.has(r.Alias.Target, r.Type) && c.lastForeignEdit[place{p.zone, r.Alias.Target}].After(p.began)
+		})
+		if !sameSets(z.named[p.name], p.records) && !keptForAlias && !lostTarget {
 			return fmt.Sprintf("%s in %s does not hold what was restored: %v", p.name, p.zone, p.records)
 		}
 		if p.to != c.process {

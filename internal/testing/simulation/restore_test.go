@@ -190,7 +190,8 @@ func (r *restore) isSureOf(b *batch) bool {
 // mayComplete reports whether one change may have led to both batches: if they came at once, or the later only removes.
 func (b *batch) mayComplete(earlier *batch, at place) bool {
 	isNew := func(r *endpoint.RecordSet) bool { return !hasSet(b.before.zone(at.zone).named[at.name], r) }
-	return b.at.Sub(earlier.at) <= 2*time.Second || !slices.ContainsFunc(b.after.zone(at.zone).named[at.name], isNew)
+	atOnce := b.at.Sub(earlier.at) <= 2*time.Second || b.at.Sub(earlier.answeredAt) <= 2*time.Second
+	return atOnce || !slices.ContainsFunc(b.after.zone(at.zone).named[at.name], isNew)
 }
 
 func (b *batch) changesRecordsAt(at place) bool {
