@@ -121,7 +121,9 @@ func (j *journalled) end(results []endpoint.Result) {
 			j.journal.shown(j.zone.ID, &j.writes[i])
 		case endpoint.Refused, endpoint.BackingOff:
 			j.journal.refused(j.zone.ID, &j.writes[i])
-		case endpoint.Failed, endpoint.Replan:
+		case endpoint.Failed:
+			j.journal.failed(j.zone.ID, &j.writes[i])
+		case endpoint.Replan:
 		}
 	}
 	j.keeper.noteEntries()

@@ -53,6 +53,8 @@ type openWrite struct {
 	attemptedAt time.Time
 	// shown says that a read has shown its result, which may be the work of a larger write.
 	shown bool
+	// unsure says that an attempt has ended with no answer. A later refusal does not show that it was not made.
+	unsure bool
 }
 
 // isPartOf reports whether another write has been attempted that overlaps this one and has more edits.
@@ -287,11 +289,20 @@ func (j *journal) closeUnmade(zoneID string, name endpoint.Name, unmade func(*op
 	}
 }
 
-// refused closes a write that the back end has refused.
+// failed notes that a write has ended with no answer.
+func (j *journal) failed(zoneID string, write *endpoint.Write) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if w := j.find(zoneID, write); w != nil && !w.attemptedAt.IsZero() {
+		w.unsure = true
+	}
+}
+
+// refused closes a write that the back end has refused, unless an earlier attempt may have been made.
 func (j *journal) refused(zoneID string, write *endpoint.Write) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.closeUnmade(zoneID, write.Name, func(w *openWrite) bool { return w.key == write.Key })
+	j.closeUnmade(zoneID, write.Name, func(w *openWrite) bool { return w.key == write.Key && !w.unsure })
 }
 
 // settle finds out from a zone's records what has become of its open writes, and reports whether

@@ -111,6 +111,32 @@ func TestWriteWhoseReplyIsLostIsJournalledOnce(t *testing.T) {
 	})
 }
 
+func TestWriteWhoseReplyIsLostIsJournalledThoughItsNextAttemptIsDenied(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		r.KeepState()
+		r.Start()
+		// The zone cannot be read between the first lost reply and the last denial.
+		faults := []emulator.Fault{emulator.Forbidden, emulator.LostReply, emulator.LostReply, emulator.LostReply, emulator.Forbidden}
+		var writes atomic.Int32
+		r.AWS.OnRequest(func(request emulator.Request) emulator.Fault {
+			switch sent := int(writes.Load()); {
+			case sent == len(faults):
+				return emulator.NoFault
+			case len(request.Changes) > 0:
+				writes.Add(1)
+				return faults[sent]
+			case sent > 1:
+				return emulator.ServerError
+			default:
+				return emulator.NoFault
+			}
+		})
+		r.Service("web", www, "192.0.2.1")
+		r.Sleep(5 * time.Minute)
+		wantHistory(r, "create www.example.com written")
+	})
+}
+
 func TestWriteWhoseReplyIsLostIsJournalledThoughAnotherAtItsNameOvertakesIt(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
 		r.KeepState()

@@ -120,10 +120,25 @@ func (c *cluster) checkEntry(e stored.Entry) {
 			c.tally["entries for a lost reply"]++
 		}
 	case e.ChangeID == "" && c.editedByOthers(e.ZoneID, e.At.Add(-2*interval), e.At.Add(2*interval)):
-		// With no reply, the same change by someone else looks like the writer's own.
+		// With no reply, the same change by someone else looks like the writer's own. So does a part of it.
+		for _, b := range c.batches {
+			b.enterPartOf(e)
+		}
 	default:
 		c.failf("journal: that of %s has a write of %s in %s at %s, with change id %q, that was not made so: %v",
 			c.owner, e.Name, e.ZoneID, e.At.Sub(c.began), e.ChangeID, e.Edits())
+	}
+}
+
+// enterPartOf notes those changes of an unanswered batch that a larger entry has.
+func (b *batch) enterPartOf(e stored.Entry) {
+	if b.answered || e.ZoneID != b.zone || e.At.Sub(b.at).Abs() > longestDoubt {
+		return
+	}
+	for _, i := range b.positions(e) {
+		if i >= 0 {
+			b.entered[i] = true
+		}
 	}
 }
 

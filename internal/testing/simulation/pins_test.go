@@ -317,6 +317,11 @@ func (p *pin) forbids(change emulator.Change, after *content) bool {
 	})
 }
 
+// changedSince reports whether anyone has changed a name's records since a time.
+func (c *cluster) changedSince(at place, t time.Time) bool {
+	return c.lastForeignEdit[at].After(t) || slices.ContainsFunc(c.batches, func(b *batch) bool { return b.at.After(t) && b.changesRecordsAt(at) })
+}
+
 // releasePins says which name does not hold what a standing pin has for it. If all do, it releases the
 // pins. It returns "" only if there is none left.
 func (c *cluster) releasePins() string {
@@ -328,7 +333,7 @@ func (c *cluster) releasePins() string {
 		// A restore does not take away the target of an alias.
 		keptForAlias := len(p.records) == 0 && len(z.aliasesTo(p.name)) > 0
 		lostTarget := slices.ContainsFunc(p.records, func(r *endpoint.RecordSet) bool {
-			return z.isInnerAlias(r) && !z.has(r.Alias.Target, r.Type) && c.lastForeignEdit[place{p.zone, r.Alias.Target}].After(p.began)
+			return z.isInnerAlias(r) && !z.has(r.Alias.Target, r.Type) && c.changedSince(place{p.zone, r.Alias.Target}, p.began)
 		})
 		if !sameSets(z.named[p.name], p.records) && !keptForAlias && !lostTarget {
 			return fmt.Sprintf("%s in %s does not hold what was restored: %v", p.name, p.zone, p.records)

@@ -131,10 +131,17 @@ func (r *restore) takeName(at place, answer controller.RestoredName) {
 	default:
 		c.failf("restore: %s answers with %d edits for %s in %s, which do not bring back %v", c.owner, len(p.edits), at.name, at.zone, pasts[0])
 	}
-	if len(answer.Records) > 0 || answer.CallsOffDelete {
+	// A restore with no edits replaces an earlier pin that has not been written yet.
+	isUnwritten := func(earlier *pin) bool {
+		return earlier.place == at && earlier.exact && !sameSets(earlier.records, r.found.zone(at.zone).named[at.name])
+	}
+	switch {
+	case len(answer.Records) > 0 || answer.CallsOffDelete:
 		p.noteClaims()
 		c.pins = append(c.pins, p)
 		c.guard().released[at.name] = r.began // To undo a create does not count towards the guard.
+	case answer.Undoes > 0 && slices.ContainsFunc(c.pins, isUnwritten):
+		c.pins = append(c.pins, p)
 	}
 }
 

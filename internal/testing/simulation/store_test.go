@@ -357,7 +357,7 @@ func (c *commit) checkStateUsable(old string) {
 		if !c.hasRead(name) {
 			c.failf("store: %s deleted %s although it has never read its %s", c.owner, old, name)
 		}
-		if since, failing := c.failingSince[name]; failing && time.Since(since) > longestRound {
+		if since, failing := c.failingSince[name]; failing && time.Since(since) > longestRound && c.store.unusable() {
 			c.failf("store: %s deleted %s although its %s cannot be used", c.owner, old, name)
 		}
 	}
