@@ -108,8 +108,7 @@ func Quote(text string) string {
 
 // Compare orders names by their labels in reverse, each with a dot after it. Route 53 lists them so.
 func (n Name) Compare(o Name) int {
-	a := string(n)
-	b := string(o)
+	a, b := withoutSharedLabels(string(n), string(o))
 	for a != b {
 		if a == "" || b == "" {
 			return len(a) - len(b)
@@ -122,6 +121,17 @@ func (n Name) Compare(o Name) int {
 		}
 	}
 	return 0
+}
+
+// withoutSharedLabels cuts off the labels in which both names end, such as those of their zone.
+func withoutSharedLabels(a, b string) (restOfA, restOfB string) {
+	shared := 0
+	for i := 1; i < len(a) && i < len(b) && a[len(a)-i] == b[len(b)-i]; i++ {
+		if a[len(a)-i] == '.' {
+			shared = i
+		}
+	}
+	return a[:len(a)-shared], b[:len(b)-shared]
 }
 
 func cutLastLabel(name string) (rest, label string) {

@@ -33,10 +33,10 @@ func planZoneSafely(all *common, zone Zone, view *ownership.View, claimed []owne
 	return planZone(all, zone, view, claimed)
 }
 
-func planNameSafely(rules nameRules, view *ownership.View, claims ownership.Claims) (result *namePlan) {
+func planNameSafely(rules nameRules, view *ownership.View, claims ownership.Claims) (result namePlan) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			result = &namePlan{Result: diff.Result{Verdicts: bugVerdicts(claims, fmt.Sprint(cause))}}
+			result = namePlan{Result: diff.Result{Verdicts: bugVerdicts(claims, fmt.Sprint(cause))}}
 		}
 	}()
 	return planName(rules, view, claims)

@@ -18,17 +18,17 @@ import (
 )
 
 // planName takes one name through the steps.
-func planName(rules nameRules, view *ownership.View, claims ownership.Claims) *namePlan {
+func planName(rules nameRules, view *ownership.View, claims ownership.Claims) namePlan {
 	owners, known := ownership.Resolve(view, claims)
 	if !known {
 		verdicts := postponed(claims, "the parent zone, which may hold the name's marker, has not been read")
-		return &namePlan{Result: diff.Result{Verdicts: verdicts}}
+		return namePlan{Result: diff.Result{Verdicts: verdicts}}
 	}
 	keeps, waiting := retain.Records(owners, rules.around.Unknown)
 	candidates := propose.Candidates(owners, rules.around.Aliases, rules.propose)
 	decision := settle(rules, owners, keeps, candidates)
 	difference := diff.Compare(decision, rules.around.CreateOnly)
-	p := &namePlan{Result: difference, decision: decision, waiting: waiting, orphans: owners.Orphans()}
+	p := namePlan{Result: difference, decision: decision, waiting: waiting, orphans: owners.Orphans()}
 	if !rules.around.CreateOnly {
 		p.withdrawals = decision.Withdrawals()
 	}
@@ -123,7 +123,7 @@ func planNames(rules nameRules, view *ownership.View, names []endpoint.Name) nam
 		claims := view.ClaimsOn(name)
 		p := planNameSafely(rules, view, claims)
 		p.Warnings = append(p.Warnings, delegationWarnings(view, claims)...)
-		sum.add(p)
+		sum.add(&p)
 		switch {
 		case p.decision == nil:
 			sum.undecided = append(sum.undecided, name)
@@ -131,13 +131,13 @@ func planNames(rules nameRules, view *ownership.View, names []endpoint.Name) nam
 			p.depth = depthAbove(targets[name], depths)
 			depths[name] = p.depth
 			rules.around.Aliases.Add(name, p.decision.ForAliases(rules.deletes))
-			sum.changing = append(sum.changing, p)
-			if holders := leftoverHolders(rules, p); len(holders) > 0 {
+			sum.changing = append(sum.changing, new(p))
+			if holders := leftoverHolders(rules, &p); len(holders) > 0 {
 				sum.findings.Leftovers[name] = holders
 				continue
 			}
-		case isSettled(p):
-			sum.addSettled(p, rules.around.Aliases.Reached(targets[name]))
+		case isSettled(&p):
+			sum.addSettled(&p, rules.around.Aliases.Reached(targets[name]))
 			continue
 		}
 		sum.findings.Unsettled = append(sum.findings.Unsettled, name)

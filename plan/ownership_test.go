@@ -170,6 +170,19 @@ func TestAmbiguousMarkers(t *testing.T) {
 			r.WantRecords(handMade, "a-b.example.com A 300 192.0.2.2")
 		})
 	})
+	t.Run("the resource asks for a name that another owner has marked in our form", func(t *testing.T) {
+		rig.Run(t, func(r *rig.Rig) {
+			r.Put("a-b.example.com A 300 192.0.2.1", "a-b.example.com TXT 300 <prod web>")
+			green := r.Peer("green")
+			green.Service("web", "b.example.com", "203.0.113.1")
+			green.Once()
+			r.Service("web", "b.example.com", "192.0.2.1")
+			r.Once()
+			r.WantRecords("b.example.com A 300 203.0.113.1")
+			r.WantVerdicts("b.example.com web OwnedByOther")
+			green.Quiet()
+		})
+	})
 	t.Run("nothing settles it", func(t *testing.T) {
 		rig.Run(t, func(r *rig.Rig) {
 			r.Put(handMade, "a-b.example.com A 300 192.0.2.1", "a-b.example.com TXT 300 <prod web>")

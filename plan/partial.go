@@ -22,7 +22,7 @@ func planPartialZone(all *common, zone Zone, view *ownership.View, claimed []own
 			result.Verdicts = append(result.Verdicts, unreadVerdicts(zone, claims)...)
 			continue
 		}
-		p := planNameSafely(rules, view, claims)
+		p := new(planNameSafely(rules, view, claims))
 		p.Warnings = append(p.Warnings, delegationWarnings(view, claims)...)
 		if remembered[claims.Name] || needsWholeZone(rules, p) {
 			result.Findings.Waiting = append(result.Findings.Waiting, claims.Name)

@@ -3,6 +3,8 @@ package provider
 import (
 	"slices"
 	"time"
+
+	"github.com/zonekeel/zonekeel/endpoint"
 )
 
 // findOurPages asks which names are ours in the account's zones, unless it has done so lately, and
@@ -25,14 +27,26 @@ func (m *Memory) findOurPages(a *account, s Schedule) {
 		found := slices.Clone(z.table)
 		m.mu.Unlock()
 
-		for _, name := range s.Ours.OurNames(z.ID) {
-			found[found.indexOf(name, z.account.paging.order())].ours = true
-		}
+		found.markOurs(s.Ours.OurNames(z.ID), z.account.paging.order())
 
 		m.mu.Lock()
 		for i, p := range found {
 			z.table[i].ours = z.table[i].ours || p.ours
 		}
 		m.mu.Unlock()
+	}
+}
+
+// markOurs marks the pages on which the names lie, in a table that has no marks yet.
+func (t pageTable) markOurs(names []endpoint.Name, order func(a, b endpoint.Name) int) {
+	unmarked := len(t)
+	for _, name := range names {
+		if p := &t[t.indexOf(name, order)]; !p.ours {
+			p.ours = true
+			unmarked--
+		}
+		if unmarked == 0 {
+			return
+		}
 	}
 }

@@ -25,7 +25,7 @@ func (v *View) isAbout(m *endpoint.Marker, name endpoint.Name) certainty {
 	}
 	// A resource label names an object in this cluster only if the marker is ours, or may become ours.
 	names, claimed := narrow(names, func(n endpoint.Name) bool {
-		return v.Rules.MayBecomeOurs(m.Owner) && v.ClaimsOn(n).mention(m.Resource)
+		return v.Rules.MayBecomeOurs(m.Owner) && v.ClaimsOn(n).mention(m.Resource) && !v.isSpeltOutForOther(m, n)
 	})
 	names, haveRecords := narrow(names, func(n endpoint.Name) bool { return v.recordFor(m, n) != nil })
 	if haveRecords {
@@ -40,6 +40,17 @@ func (v *View) isAbout(m *endpoint.Marker, name endpoint.Name) certainty {
 	default:
 		return certainly
 	}
+}
+
+// isSpeltOutForOther reports whether a record that m could own at the name has another owner's marker in
+// zonekeel's form. That owner chose the form because m was in the way, as the marker of another name.
+func (v *View) isSpeltOutForOther(m *endpoint.Marker, name endpoint.Name) bool {
+	at := v.State.Names[name]
+	return slices.ContainsFunc(at.Markers, func(other *endpoint.Marker) bool {
+		return other.Form == endpoint.ZonekeelForm && other.Owner != m.Owner && v.HasRecord(name, func(set *endpoint.RecordSet) bool {
+			return couldOwn(m, at, set) && couldOwn(other, at, set)
+		})
+	})
 }
 
 // namesRead appends those names of the marker's readings that are not in the list yet.

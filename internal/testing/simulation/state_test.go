@@ -247,7 +247,12 @@ func (s state) marks(zone string, r *endpoint.RecordSet, owner string) []claim {
 
 // settles reports whether a marker that may be read as owning several records owns r.
 func (s state) settles(zone string, c claim, r *endpoint.RecordSet, v *view) bool {
-	if len(c.others) == 0 || v.asks(c.resource, r.Name) {
+	// Another owner's marker in zonekeel's form outweighs what the marker's object asks for.
+	asks := func(record *endpoint.RecordSet) bool {
+		isSpeltOut := slices.ContainsFunc(s.claims(zone, record), func(o claim) bool { return o.name != "" && o.owner != c.owner })
+		return v.asks(c.resource, record.Name) && !isSpeltOut
+	}
+	if len(c.others) == 0 || asks(r) {
 		return true
 	}
 	return !slices.ContainsFunc(c.others, func(other *endpoint.RecordSet) bool {
@@ -256,7 +261,7 @@ func (s state) settles(zone string, c claim, r *endpoint.RecordSet, v *view) boo
 		})
 		// external-dns gives nested private zones a copy each of one record, under one marker.
 		isCopy := c.rank == inParent && s.zone(zone).Private() && other.Name == r.Name && sameTargets(other, r)
-		return !isCopy && (v.asks(c.resource, other.Name) || !ruledOut)
+		return !isCopy && (asks(other) || !ruledOut)
 	})
 }
 

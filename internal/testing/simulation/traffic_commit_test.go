@@ -77,6 +77,10 @@ func (c *commit) checkMarkerEdits() {
 	for _, change := range c.changes {
 		name, t := c.subject(&change.Set)
 		r := &endpoint.RecordSet{Name: name, Type: t, Routing: change.Set.Routing}
+		if change.Set.Type == endpoint.TXT && c.readLabel(change.Set.Values[0]).setID != "" {
+			// A marker in zonekeel's form has no routing of its own.
+			r.Routing = &endpoint.Routing{SetIdentifier: c.readLabel(change.Set.Values[0]).setID}
+		}
 		if t == endpoint.CNAME && slices.ContainsFunc(after.at(name), func(alias *endpoint.RecordSet) bool { return alias.Alias != nil }) {
 			continue // that is the old form of an alias's marker
 		}

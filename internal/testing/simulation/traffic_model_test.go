@@ -165,7 +165,8 @@ func (s *outcome) sharesKept(rival, o object) bool {
 	}
 	return slices.ContainsFunc(s.records(rival), func(r endpoint.RecordSet) bool {
 		holder, _ := s.view.find(s.zone.entry(&r).holder)
-		return !holder.speaks() && inTheWay(&r, &s.records(o)[0])
+		isThere := holder.speaks() && s.state.places(holder, s.name, s.zone)
+		return !isThere && inTheWay(&r, &s.records(o)[0])
 	})
 }
 

@@ -90,7 +90,7 @@ type judge struct {
 type ruling struct {
 	// refusal says why it does not get all that it asks for.
 	refusal verdict.Reason
-	// granted are copies of the record sets that it gets, and blocked those that something in the zone keeps out.
+	// granted are the record sets that it gets, and blocked those that something in the zone keeps out.
 	granted []propose.Set
 	blocked []blockedSet
 	// rival is the winner that it loses to or, if there is no refusal, agrees with.
@@ -130,15 +130,14 @@ func (j judge) rule(c *Candidate) ruling {
 // ruleOnSets grants the record sets unless a record or the policy is in their way. A candidate that
 // holds a record already goes on without the sets that are blocked, so that its name does not go stale.
 func (j judge) ruleOnSets(c *Candidate) ruling {
-	r := ruling{granted: make([]propose.Set, 0, len(c.Sets))}
+	r := ruling{granted: c.Sets}
 	for i := range c.Sets {
 		set := &c.Sets[i]
 		if found := j.obstacleTo(c, set); found.Given() {
 			r.refusal = found.Reason
 			r.blocked = append(r.blocked, blockedSet{set.Old, found})
-			continue
+			r.granted = slices.DeleteFunc(slices.Clone(r.granted), func(other propose.Set) bool { return other.Type == set.Type })
 		}
-		r.granted = append(r.granted, *set)
 	}
 	if r.refusal.Given() && !r.holdsRecord(c) {
 		r.granted = nil

@@ -26,7 +26,10 @@ func (d *Decision) enter(c *Candidate, r ruling, around *Surroundings) {
 		d.Winners = append(d.Winners, c)
 		for i := range c.Sets {
 			d.makeWay(c, &c.Sets[i])
-			d.share(c, &c.Sets[i], around)
+			if values := d.share(c, &c.Sets[i], around); values != nil {
+				c.Sets = slices.Clone(c.Sets) // They may be the proposal's.
+				c.Sets[i].Values = values
+			}
 		}
 	case !r.refusal.Given():
 		r.rival.Join(c.Members...)
@@ -117,10 +120,11 @@ func (d *Decision) makeWay(c *Candidate, set *propose.Set) {
 	}
 }
 
-// share leaves in a record that a winner rewrites whatever an object in trouble may have there.
-func (d *Decision) share(c *Candidate, set *propose.Set, around *Surroundings) {
+// share leaves in a record that a winner rewrites whatever an object in trouble may have there. It
+// returns the values that the set then has, or nil if they are just the winner's.
+func (d *Decision) share(c *Candidate, set *propose.Set, around *Surroundings) []string {
 	if set.Old == nil || !set.Old.Ours {
-		return
+		return nil
 	}
 	r := d.Find(set.Old)
 	keep := r.Keep
@@ -131,17 +135,17 @@ func (d *Decision) share(c *Candidate, set *propose.Set, around *Surroundings) {
 	}
 	keepsValues := pooled && keep.Outcome != endpoint.Pending && (keep.Firm || keep.Outcome == endpoint.Invalid)
 	if !keepsValues && !hasUnreadableMember(d.Owners, c, set, around.Unknown) {
-		return
+		return nil
 	}
 	// It cannot be told whose each value is, so all of them stay if they fit.
 	values := recordset.Distinct(set.Type, slices.Concat(set.Values, r.Set.Values))
 	if len(values) > around.BackEnd.MaxValues {
-		return
+		return nil
 	}
 	if keepsValues {
 		r.StillServes = keep.Firm || len(values) > len(set.Values)
 	}
-	set.Values = values
+	return values
 }
 
 // inPool reports whether the object for which a record is kept would pool its values with the candidate's.

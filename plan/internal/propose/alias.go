@@ -41,8 +41,10 @@ func hostSets(owners *ownership.Owners, e *endpoint.Endpoint, graph *aliases.Gra
 		return []Set{setOf(e)}, refusal
 	}
 	sets := make([]Set, 0, 2)
-	for _, t := range aliasTypes(owners, e) {
-		sets = append(sets, Set{Lead: e, RecordSet: endpoint.RecordSet{Name: e.Name, Type: t, Alias: &alias, Routing: e.Routing}})
+	for _, t := range [...]endpoint.Type{endpoint.A, endpoint.AAAA} {
+		if getsType(owners, e, t) {
+			sets = append(sets, Set{Lead: e, RecordSet: endpoint.RecordSet{Name: e.Name, Type: t, Alias: &alias, Routing: e.Routing}})
+		}
 	}
 	if alias.ZoneID == owners.Zone.ID {
 		return followTarget(owners, sets, graph)
@@ -121,16 +123,18 @@ func cloudFrontAlias(zone *ownership.View, e *endpoint.Endpoint, alias endpoint.
 	return endpoint.Alias{}, verdict.Reason{}
 }
 
-func aliasTypes(owners *ownership.Owners, e *endpoint.Endpoint) []endpoint.Type {
-	// Switching to zonekeel must not add an AAAA alias to a name that has done without.
-	onlyA := e.Alias.Mode == endpoint.AliasA || e.Alias.Mode == endpoint.AliasAuto && owners.PredatesAAAA(e.Routing.ID())
-	switch {
-	case onlyA:
-		return []endpoint.Type{endpoint.A}
-	case e.Alias.Mode == endpoint.AliasAAAA:
-		return []endpoint.Type{endpoint.AAAA}
+// getsType reports whether the claim gets an alias of the type, which is A or AAAA.
+func getsType(owners *ownership.Owners, e *endpoint.Endpoint, t endpoint.Type) bool {
+	switch e.Alias.Mode {
+	case endpoint.AliasA:
+		return t == endpoint.A
+	case endpoint.AliasAAAA:
+		return t == endpoint.AAAA
+	case endpoint.AliasAuto:
+		// Switching to zonekeel must not add an AAAA alias to a name that has done without.
+		return t == endpoint.A || !owners.PredatesAAAA(e.Routing.ID())
 	default:
-		return []endpoint.Type{endpoint.A, endpoint.AAAA}
+		return true
 	}
 }
 

@@ -26,9 +26,9 @@ type Keeps map[*ownership.Record]*Keep
 // Records returns the records of a name that are kept, and the grace periods that run there.
 func Records(owners *ownership.Owners, unknown *Unknown) (Keeps, []history.Key) {
 	var waiting []history.Key
-	keeps := Keeps{}
+	var keeps Keeps // Most names have none.
 	if owners.Pinned {
-		return keeps, nil // A person has said what the name is to hold, so nothing about it is unknown.
+		return nil, nil // A person has said what the name is to hold, so nothing about it is unknown.
 	}
 	for i := range owners.Records {
 		r := &owners.Records[i]
@@ -39,6 +39,9 @@ func Records(owners *ownership.Owners, unknown *Unknown) (Keeps, []history.Key) 
 		forHolder, holderWaits := q.keepForHolder()
 		forOthers, othersWait := q.keepForOthers()
 		if keep := cmp.Or(forHolder, forOthers); keep != nil {
+			if keeps == nil {
+				keeps = Keeps{}
+			}
 			keeps[r] = keep
 		}
 		// A record that does not depend on a grace period does not use it up.
