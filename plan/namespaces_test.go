@@ -277,3 +277,21 @@ func TestSharedLoadBalancerGetsNoWarningWhileTheHolderHasNoAddress(t *testing.T)
 		})
 	}
 }
+
+func TestSetIdentifierThatItsHolderGivesUpStaysInItsNamespace(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		r.Options.Plan.NoCrossNamespacePools = true
+		r.Service("shop/web", www, "192.0.2.1", "set-identifier=canary", "aws-weight=90")
+		r.Service("test/web", www, "192.0.2.2", "set-identifier=blue", "aws-weight=10")
+		r.Once()
+		r.Service("shop/web", www, "192.0.2.1", "set-identifier=main", "aws-weight=90")
+		r.Service("shop/heir", www, "192.0.2.3", "set-identifier=canary", "aws-weight=1")
+		r.Service("test/web", www, "192.0.2.2", "set-identifier=canary", "aws-weight=10")
+		r.Once()
+		r.WantRecords(
+			"www.example.com A 300 192.0.2.1 [set=main weight=90]",
+			"www.example.com A 300 192.0.2.2 [set=blue weight=10]",
+			"www.example.com A 300 192.0.2.3 [set=canary weight=1]",
+		)
+	})
+}

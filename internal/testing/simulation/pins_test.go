@@ -263,9 +263,16 @@ func (n nameChange) goesBack() bool {
 		wasPinned := slices.ContainsFunc(n.pins, func(p *pin) bool {
 			return p.place == place{n.zone, n.name} && hasSet(p.found.zone(n.zone).named[n.name], r) && len(p.edits) == 0
 		})
-		return n.touches(r) && !wasPinned && !slices.ContainsFunc(n.batches, func(b *batch) bool {
+		return n.touches(r) && !wasPinned && !n.droppedByHand(r) && !slices.ContainsFunc(n.batches, func(b *batch) bool {
 			return hasSet(b.before.zone(n.zone).named[n.name], r) || b.at.Before(time.Now()) && hasSet(b.after.zone(n.zone).named[n.name], r)
 		})
+	})
+}
+
+// droppedByHand reports whether the writer has read the record, and a hand has changed the name since.
+func (n nameChange) droppedByHand(r *endpoint.RecordSet) bool {
+	return slices.ContainsFunc(n.listings, func(l listing) bool {
+		return hasSet(l.state.zone(n.zone).named[n.name], r) && n.lastForeignEdit[place{n.zone, n.name}].After(l.at)
 	})
 }
 

@@ -59,6 +59,9 @@ func (v Vacancies) since(key history.Key) time.Time {
 func (d *Decision) reserve(around *Surroundings) {
 	for i := range d.Records {
 		r := &d.Records[i]
+		if around.NamespacesApart && d.leftToNeighbour(r.Record) {
+			r.reserved = forHeir
+		}
 		if !d.mayPassToAnotherNamespace(r.Record) {
 			continue
 		}
@@ -92,6 +95,18 @@ func (d *Decision) mayPassToAnotherNamespace(r *ownership.Record) bool {
 		return e.Origin.Resource == r.Holder() && recordset.SameQuestion(e.Type, r.Set.Type)
 	}
 	return slices.ContainsFunc(d.Owners.Endpoints, isOutsider) && !slices.ContainsFunc(d.Owners.Endpoints, isHolder)
+}
+
+// leftToNeighbour reports whether the record's holder has given up its set identifier, and another
+// object in the holder's namespace has values for it.
+func (d *Decision) leftToNeighbour(r *ownership.Record) bool {
+	if d.Owners.Pinned || !d.Owners.Managed(r) || r.ID() == "" {
+		return false
+	}
+	asks := func(e *endpoint.Endpoint) bool { return e.Routing.ID() == r.ID() && recordset.SameQuestion(e.Type, r.Set.Type) }
+	isHolder := func(e *endpoint.Endpoint) bool { return e.Origin.Resource == r.Holder() && e.Routing.ID() == r.ID() }
+	isNeighbour := func(e *endpoint.Endpoint) bool { return asks(e) && e.Origin.Namespace == r.HolderNamespace() }
+	return !slices.ContainsFunc(d.Owners.Endpoints, isHolder) && slices.ContainsFunc(d.Owners.Endpoints, isNeighbour)
 }
 
 // askedForInNamespace reports whether an object in the holder's namespace has values for the record's clients.
