@@ -3,7 +3,9 @@ package provider_test
 import (
 	"context"
 	"fmt"
+	"iter"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -76,7 +78,9 @@ func newDrifting(r *rig.Rig) *drifting {
 	return d
 }
 
-func (d *drifting) OurNames(zoneID string) []endpoint.Name { return d.ours[zoneID] }
+func (d *drifting) OurNames(zoneID string) iter.Seq[endpoint.Name] {
+	return slices.Values(d.ours[zoneID])
+}
 
 // hostIn returns a name whose number is also its place in the zone's order.
 func hostIn(zone *emulator.Zone, i int) endpoint.Name {

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"iter"
 	"slices"
 	"time"
 
@@ -38,9 +39,9 @@ func (m *Memory) findOurPages(a *account, s Schedule) {
 }
 
 // markOurs marks the pages on which the names lie, in a table that has no marks yet.
-func (t pageTable) markOurs(names []endpoint.Name, order func(a, b endpoint.Name) int) {
+func (t pageTable) markOurs(names iter.Seq[endpoint.Name], order func(a, b endpoint.Name) int) {
 	unmarked := len(t)
-	for _, name := range names {
+	for name := range names {
 		if p := &t[t.indexOf(name, order)]; !p.ours {
 			p.ours = true
 			unmarked--

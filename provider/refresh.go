@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"iter"
 	"slices"
 	"sync"
 	"time"
@@ -29,9 +30,9 @@ type Schedule struct {
 
 // NameLister knows which names are ours.
 type NameLister interface {
-	// OurNames returns the names in a zone that hold our records and markers. It may take time in
-	// proportion to their number, and is called with no lock held.
-	OurNames(zoneID string) []endpoint.Name
+	// OurNames yields the names in a zone that hold our records and markers. It may take time in
+	// proportion to their number, and is used with no lock held.
+	OurNames(zoneID string) iter.Seq[endpoint.Name]
 }
 
 // Run lists each account's zones, reads those that are new and audits the others, until ctx ends.

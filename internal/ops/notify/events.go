@@ -56,6 +56,7 @@ type events struct {
 
 	// These belong to the goroutine that fills the queues.
 	initial  map[string]int
+	repeats  repeats
 	lastDrop time.Time
 	// These belong to the goroutine that empties them.
 	denied  denials
@@ -83,6 +84,9 @@ func (q *events) observe(news controller.News) {
 		t := &news.Transitions[i]
 		if t.Initial && isNormal(string(t.Outcome)) {
 			continue // A name that was already published at the start is not news.
+		}
+		if q.repeats.isRepeat(&t.Verdict, now) {
+			continue
 		}
 		q.add(event{origin: t.Origin, reason: string(t.Outcome), note: describe(&t.Verdict), at: now, initial: t.Initial})
 	}

@@ -120,6 +120,25 @@ func TestStartSendsNoFlood(t *testing.T) {
 	})
 }
 
+func TestPublishedIsRepeatedOnlyAfterAMinuteOrAnotherVerdict(t *testing.T) {
+	onFakeClock(t, "", func(t *testing.T, n *Notifier, server *apiServer, _ *test.Hook) {
+		observe := func(outcomes ...endpoint.Outcome) {
+			for _, outcome := range outcomes {
+				n.Observe(transitions(1, outcome, false))
+				n.Flush(t.Context(), nil)
+				time.Sleep(time.Second)
+			}
+		}
+		observe(endpoint.Published, endpoint.Published, endpoint.Conflict, endpoint.Published, endpoint.Published)
+		time.Sleep(time.Minute)
+		observe(endpoint.Published)
+		const published = "Normal Published app-0"
+		if diff := cmp.Diff([]string{published, "Warning Conflict app-0", published, published}, server.events); diff != "" {
+			t.Errorf("(-want +got):\n%s", diff)
+		}
+	})
+}
+
 func TestQueueIsBoundedAndPaced(t *testing.T) {
 	onFakeClock(t, "", func(t *testing.T, n *Notifier, server *apiServer, lines *test.Hook) {
 		n.Observe(transitions(5000, endpoint.Published, false))

@@ -103,7 +103,9 @@ func (d *Decision) leftToNeighbour(r *ownership.Record) bool {
 	if d.Owners.Pinned || !d.Owners.Managed(r) || r.ID() == "" {
 		return false
 	}
-	asks := func(e *endpoint.Endpoint) bool { return e.Routing.ID() == r.ID() && recordset.SameQuestion(e.Type, r.Set.Type) }
+	asks := func(e *endpoint.Endpoint) bool {
+		return e.Routing.ID() == r.ID() && recordset.SameQuestion(e.Type, r.Set.Type)
+	}
 	isHolder := func(e *endpoint.Endpoint) bool { return e.Origin.Resource == r.Holder() && e.Routing.ID() == r.ID() }
 	isNeighbour := func(e *endpoint.Endpoint) bool { return asks(e) && e.Origin.Namespace == r.HolderNamespace() }
 	return !slices.ContainsFunc(d.Owners.Endpoints, isHolder) && slices.ContainsFunc(d.Owners.Endpoints, isNeighbour)
