@@ -2,11 +2,9 @@ package controller
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/zonekeel/zonekeel/endpoint"
-	"github.com/zonekeel/zonekeel/internal/ownership"
 	"github.com/zonekeel/zonekeel/internal/wait"
 	"github.com/zonekeel/zonekeel/provider"
 )
@@ -40,11 +38,9 @@ func (r *reconciler) verifyNewTakers(ctx context.Context, claims []*endpoint.End
 
 // verifyMarkers reads again those of the names whose marker is ours or bars us, and has a pass follow. The caller holds r.mu.
 func (r *reconciler) verifyMarkers(ctx context.Context, z *zone, names []endpoint.Name) {
-	owner := r.opts.Plan.Ownership.OwnerID
-	namesUs := func(m *endpoint.Marker) bool { return m.Owner == owner || ownership.NotesIn(m.Labels).Bars(owner) }
 	var doubted, toRead []endpoint.Name
 	for _, name := range names {
-		if slices.ContainsFunc(z.at(name).Markers, namesUs) {
+		if z.records() != nil && z.index.NamesUs(name) {
 			doubted = append(doubted, name)
 			toRead = append(toRead, z.withMarkers(name)...)
 			z.unverified[name]++

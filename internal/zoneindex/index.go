@@ -8,6 +8,7 @@ package zoneindex
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/internal/ownership"
@@ -142,6 +143,14 @@ func (x *Index) Lookup(name endpoint.Name) endpoint.NameState {
 		x.format.Index(scratch, x.zone.Name, other, x.snapshot.Names.At(other), 0)
 	}
 	return scratch.Names[name]
+}
+
+// NamesUs reports whether a marker that is listed under the name is ours, or bars us from taking it.
+func (x *Index) NamesUs(name endpoint.Name) bool {
+	owner := x.format.OwnerID()
+	return slices.ContainsFunc(x.Lookup(name).Markers, func(m *endpoint.Marker) bool {
+		return m.Owner == owner || ownership.NotesIn(m.Labels).Bars(owner)
+	})
 }
 
 // CountRecords counts the zone's record sets by type, whoever owns them. The SOA and markers are left
