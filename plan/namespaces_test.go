@@ -295,3 +295,17 @@ func TestSetIdentifierThatItsHolderGivesUpStaysInItsNamespace(t *testing.T) {
 		)
 	})
 }
+
+// To reserve it, its record would have to go on serving an address that the holder has withdrawn.
+func TestSetIdentifierThatNoNeighbourHasAnAddressForIsFree(t *testing.T) {
+	rig.Run(t, func(r *rig.Rig) {
+		r.Options.Plan.NoCrossNamespacePools = true
+		r.Service("shop/web", www, "192.0.2.1", "set-identifier=blue", "aws-weight=1")
+		r.Once()
+		r.Service("shop/web", www, "192.0.2.3", "set-identifier=green", "aws-weight=1")
+		r.Service("shop/heir", www, "", "set-identifier=blue", "aws-weight=1")
+		r.Service("test/web", www, "192.0.2.2", "set-identifier=blue", "aws-weight=1")
+		r.Once()
+		r.WantRecords("www.example.com A 300 192.0.2.2 [set=blue weight=1]", "www.example.com A 300 192.0.2.3 [set=green weight=1]")
+	})
+}

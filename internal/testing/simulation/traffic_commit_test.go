@@ -333,7 +333,7 @@ func (n nameChange) checkTwins(is entry) {
 			if !akin(o.target.types()[0], is.Type) || o.setID != is.Routing.ID() {
 				continue
 			}
-			twin := n.twinInTheWay(n.before, n.old, o, n.name, func(e entry) bool { return akin(e.Type, is.Type) && !n.bornInThisPass(e) })
+			twin := n.twinInTheWay(n.before, v, n.old, o, n.name, func(e entry) bool { return akin(e.Type, is.Type) && !n.bornInThisPass(e) })
 			if twin == nil || !n.knows(twin.ID(), n.name) || !n.knows(n.zone, n.name) {
 				return ""
 			}

@@ -109,6 +109,9 @@ func (j judge) rule(c *Candidate) ruling {
 	if c.Refusal.Given() {
 		return ruling{refusal: c.Refusal}
 	}
+	if refusal := keptInTwin(j.Owners, c, j.Surroundings); refusal.Given() {
+		return ruling{refusal: refusal, awaitsTwin: refusal.Outcome == endpoint.Pending}
+	}
 	if rival, refusal := j.findRival(c); rival != nil {
 		return ruling{rival: rival, refusal: refusal}
 	}
@@ -117,9 +120,6 @@ func (j judge) rule(c *Candidate) ruling {
 	}
 	if refusal := j.strandsAlias(c); refusal.Given() {
 		return ruling{refusal: refusal}
-	}
-	if refusal := keptInTwin(j.Owners, c, j.Surroundings); refusal.Given() {
-		return ruling{refusal: refusal, awaitsTwin: refusal.Outcome == endpoint.Pending}
 	}
 	if refusal := j.waitsBehindStronger(c); refusal.Given() {
 		return ruling{refusal: refusal}

@@ -6,6 +6,7 @@ import (
 	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/internal/ownership"
 	"github.com/zonekeel/zonekeel/internal/recordset"
+	"github.com/zonekeel/zonekeel/plan/internal/propose"
 	"github.com/zonekeel/zonekeel/plan/internal/verdict"
 )
 
@@ -18,7 +19,7 @@ const nameTheZone = "; to publish the name in this zone all the same, set zoneke
 // keptInTwin refuses to start a name in this zone while someone else keeps it in a twin.
 func keptInTwin(owners *ownership.Owners, c *Candidate, around *Surroundings) verdict.Reason {
 	noMarkers := owners.Zone.Rules.OwnerID == ""
-	if noMarkers || startedHere(owners, c) || slices.ContainsFunc(c.Members, namesItsZone) {
+	if noMarkers || startedHere(owners, c) || askedForByName(owners, c) {
 		return verdict.Reason{}
 	}
 	for _, twin := range around.Twins(owners.Zone, c.Lead()) {
@@ -31,6 +32,22 @@ func keptInTwin(owners *ownership.Owners, c *Candidate, around *Surroundings) ve
 			"an account has not listed its zones yet, and someone else may keep the name in one of them"+nameTheZone)
 	}
 	return verdict.Reason{}
+}
+
+// KeptOut returns the claims that a twin keeps out, at a name where it may let others in because an
+// object names this zone. They must not pool their values with those.
+func KeptOut(owners *ownership.Owners, around *Surroundings) map[*endpoint.Endpoint]bool {
+	if len(owners.Problems) == 0 && !slices.ContainsFunc(owners.Endpoints, namesItsZone) {
+		return nil
+	}
+	keptOut := map[*endpoint.Endpoint]bool{}
+	for _, e := range owners.Endpoints {
+		if e.Pending == "" && e.Type != endpoint.CNAME && !namesItsZone(e) {
+			alone := &Candidate{Candidate: propose.Alone(owners, e)}
+			keptOut[e] = keptInTwin(owners, alone, around).Given()
+		}
+	}
+	return keptOut
 }
 
 // waitsBehindStronger refuses a candidate that would take the place of a stronger one, which waits for
@@ -47,11 +64,44 @@ func (j judge) waitsBehindStronger(c *Candidate) verdict.Reason {
 
 func namesItsZone(e *endpoint.Endpoint) bool { return e.ZoneID != "" || e.ZoneType != "" }
 
-// startedHere reports whether the zone has the name already, or had it from us.
+// startedHere reports whether the zone has records of the candidate's sort at the name already, or had
+// them from us. Those of an object that names this zone count only for objects with the same targets.
 func startedHere(owners *ownership.Owners, c *Candidate) bool {
-	isRecord := func(r ownership.Record) bool { return !r.Carrier && (r.Ours || c.competesWith(r.Set)) }
-	isOurMarker := func(m ownership.Marker) bool { return owners.IsOurs(&m) && m.Certain() }
+	isRecord := func(r ownership.Record) bool {
+		if r.Carrier || !c.competesWith(r.Set) {
+			return false
+		}
+		return !r.Ours || !mayNameZone(owners, r.Holder()) || c.asksForOneOf(recordset.Targets(r.Set))
+	}
+	isOurMarker := func(m ownership.Marker) bool {
+		return owners.IsOurs(&m) && m.Certain() && m.MayBeFor(c.Lead()) && !mayNameZone(owners, m.Resource)
+	}
 	return slices.ContainsFunc(owners.Records, isRecord) || slices.ContainsFunc(owners.Markers, isOurMarker)
+}
+
+// mayNameZone reports whether the object with that resource has a claim on the name that names the zone,
+// or is there with no claim to tell by.
+func mayNameZone(owners *ownership.Owners, resource string) bool {
+	isItsClaim := func(e *endpoint.Endpoint) bool { return e.Origin.Resource == resource }
+	if slices.ContainsFunc(owners.Endpoints, isItsClaim) {
+		return slices.ContainsFunc(owners.Endpoints, func(e *endpoint.Endpoint) bool { return isItsClaim(e) && namesItsZone(e) })
+	}
+	return slices.ContainsFunc(owners.Problems, func(p *endpoint.Problem) bool {
+		return p.Origin.Resource == resource && (p.Outcome == endpoint.Invalid || p.Outcome == endpoint.Paused)
+	})
+}
+
+// askedForByName reports whether a claim that names the zone is one of the candidate's, or has one of its targets.
+func askedForByName(owners *ownership.Owners, c *Candidate) bool {
+	return slices.ContainsFunc(c.Members, namesItsZone) || slices.ContainsFunc(owners.Endpoints, func(e *endpoint.Endpoint) bool {
+		return namesItsZone(e) && c.asksForOneOf(e.Targets)
+	})
+}
+
+// asksForOneOf reports whether a member has one of the targets.
+func (c *Candidate) asksForOneOf(targets []string) bool {
+	isListed := func(target string) bool { return slices.Contains(targets, target) }
+	return slices.ContainsFunc(c.Members, func(e *endpoint.Endpoint) bool { return slices.ContainsFunc(e.Targets, isListed) })
 }
 
 // competesWith reports whether a record set answers the same question as the candidate, or excludes it.
