@@ -12,6 +12,7 @@ import (
 
 	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/internal/emulator"
+	"github.com/zonekeel/zonekeel/internal/ops/report"
 	"github.com/zonekeel/zonekeel/internal/testing/rig"
 	"github.com/zonekeel/zonekeel/provider"
 )
@@ -261,6 +262,38 @@ func TestEarlyCreatesDoNotHideDeletesFromTheGuard(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestUnclaimedNamesAreAccountedForDuringTheListing(t *testing.T) {
+	inLargeZone(t, func(r *rig.Rig) {
+		wantAdvice := func(name endpoint.Name, want string) {
+			t.Helper()
+			wantStillListing(r)
+			next := strings.Join(report.Explain(r.Controller, r.Registry.OwnerID, name).Next, "\n")
+			if !strings.Contains(next, want) {
+				t.Errorf("the advice on %s is %q, want %q", name, next, want)
+			}
+		}
+		r.KeepState()
+		for i := range 20 {
+			r.Put(fmt.Sprintf("old%d.example.com A 300 192.0.2.9", i), fmt.Sprintf("a-old%d.example.com TXT 300 <prod old%[1]d>", i))
+		}
+		stop := r.Start()
+		r.Sleep(listingTime)
+		stop(nil)
+		r.Service("web", "www.example.com", "192.0.2.1")
+		r.Start()
+		r.Sleep(2 * time.Second)
+		r.Delete("web")
+		r.Sleep(2 * time.Second)
+
+		wantAdvice("old0.example.com", "has been listed. The name's delete is held")
+		wantAdvice("www.example.com", "has been listed. The name is ours and no object asks for it")
+		wantAdvice("unread.example.com", "has been listed. If the name is ours")
+		if held := scrape(r)["zonekeel_held_deletes example.com Z1"]; held != 20 {
+			t.Errorf("the gauge shows %v held deletes, want 20", held)
+		}
+	})
 }
 
 func TestFailedDirectReadStaysWithItsName(t *testing.T) {

@@ -31,18 +31,29 @@ func (g *gauges) addOurs(s *scrape) {
 	perZone := func(name, help string, value func(z scrapedZone) float64) {
 		set := g.labelled(name, help, "zone", "zone_id")
 		for _, z := range s.zones {
-			set(value(z), string(z.Name), z.ID)
+			if z.state != nil {
+				set(value(z), string(z.Name), z.ID)
+			}
+		}
+	}
+	// What the stored state says of a zone is known before the zone has been read.
+	storedPerZone := func(name, help string, value func(z scrapedZone) float64) {
+		set := g.labelled(name, help, "zone", "zone_id")
+		for _, z := range s.zones {
+			if count := value(z); z.state != nil || count > 0 {
+				set(count, string(z.Name), z.ID)
+			}
 		}
 	}
 	perZone("zonekeel_withheld_deletes", "Names that --policy=sync would delete.",
 		func(z scrapedZone) float64 { return float64(z.plan.Withheld) })
-	perZone("zonekeel_held_deletes", "Names whose deletes wait for zonekeel release.",
+	storedPerZone("zonekeel_held_deletes", "Names whose deletes wait for zonekeel release.",
 		func(z scrapedZone) float64 { return float64(z.held) })
-	perZone("zonekeel_second_writer_names", "Held names that came back after they were deleted.",
+	storedPerZone("zonekeel_second_writer_names", "Held names that came back after they were deleted.",
 		func(z scrapedZone) float64 { return float64(len(z.history.Returned())) })
-	perZone("zonekeel_retained_names", "Names that zonekeel.io/retain keeps although no object asks for them.",
+	storedPerZone("zonekeel_retained_names", "Names that zonekeel.io/retain keeps although no object asks for them.",
 		func(z scrapedZone) float64 { return float64(len(z.history.Retained())) })
-	perZone("zonekeel_pinned_names", "Names that have been restored, and do not follow their claims.",
+	storedPerZone("zonekeel_pinned_names", "Names that have been restored, and do not follow their claims.",
 		func(z scrapedZone) float64 { return float64(len(z.history.Pinned())) })
 	perZone("zonekeel_contested_names", "Names whose change waits because something keeps undoing it.",
 		func(z scrapedZone) float64 { return float64(len(z.setbacks.undone)) })

@@ -16,8 +16,7 @@ type scrape struct {
 	store           round
 	// provenAt is when the source was last shown to be current, and keptSince when the oldest kept record was first kept.
 	provenAt, keptSince time.Time
-	// zones are those that have been read.
-	zones []scrapedZone
+	zones               []scrapedZone
 
 	outcomes  map[endpoint.Outcome]int
 	published map[endpoint.Name]bool
@@ -58,8 +57,8 @@ func (c *Controller) scrape() *scrape {
 		z.ZoneStatus = listed
 		s.countVerdicts(z.verdicts.shown, &z.zone)
 		s.keptSince = wait.Earliest(s.keptSince, z.history.KeptSince())
+		s.zones = append(s.zones, z)
 		if z.state != nil {
-			s.zones = append(s.zones, z)
 			for recordType, count := range z.index.CountRecords() {
 				s.listed[recordType] += count
 			}

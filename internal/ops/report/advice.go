@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -24,8 +25,47 @@ func (e *Explanation) advise(status *controller.Status, verdicts []endpoint.Verd
 	case len(e.Claims) > 0:
 		return append(next, "Ask again once the name's zone has been listed and planned. In a large zone that can take minutes.")
 	default:
+		next = append(next, e.adviseOnListings(status)...)
 		return append(next, e.adviseUnclaimed(status.Desired.Endpoints)...)
 	}
+}
+
+// adviseOnListings says why a name that no object asks for, and that may be ours, has no verdict yet.
+func (e *Explanation) adviseOnListings(status *controller.Status) []string {
+	var next []string
+	for _, zone := range status.Zones {
+		i := slices.IndexFunc(e.Zones, func(content ZoneContent) bool { return content.ID == zone.ID })
+		if i < 0 || zone.Ready || !status.Leading {
+			continue
+		}
+		fate := e.Zones[i].fateOnceListed(endpoint.Name(e.Name), &zone)
+		if fate != "" {
+			next = append(next, fmt.Sprintf("Ask again once the zone %s has been listed. %s", zone.Zone, fate))
+		}
+	}
+	return next
+}
+
+// fateOnceListed says what is known of an unclaimed name in a zone that is still being listed, or "" if it is not ours.
+func (z *ZoneContent) fateOnceListed(name endpoint.Name, zone *controller.ZoneStatus) string {
+	switch {
+	case slices.Contains(zone.Held, name):
+		return "The name's delete is held, and waits for zonekeel release."
+	case slices.Contains(zone.Retained, name):
+		return "The name is retained, and waits for zonekeel release."
+	case slices.Contains(zone.Pinned, name):
+		return "The name is pinned by a restore."
+	case !z.Read:
+		return "If the name is ours, nothing is deleted before then."
+	case z.isOurs():
+		return "The name is ours and no object asks for it, but nothing is deleted before then."
+	default:
+		return ""
+	}
+}
+
+func (z *ZoneContent) isOurs() bool {
+	return slices.ContainsFunc(z.Owners, func(owner Owner) bool { return owner.Ours })
 }
 
 // adviseOnVerdicts returns each piece of advice once, that on the worst verdict first. A verdict
@@ -56,7 +96,8 @@ func (e *Explanation) adviseUnclaimed(claims []*endpoint.Endpoint) []string {
 	if wildcard := coveringWildcard(endpoint.Name(e.Name), claims); wildcard != "" {
 		next = append(next, "The wildcard "+string(wildcard)+" is asked for, and may answer for it. Explain that name.")
 	}
-	if similar := similarNames(e.Name, claims); len(similar) > 0 {
+	isOurs := slices.ContainsFunc(e.Zones, func(z ZoneContent) bool { return z.isOurs() })
+	if similar := similarNames(e.Name, claims); len(similar) > 0 && !isOurs {
 		next = append(next, "Check the spelling. Objects ask for "+strings.Join(similar, ", ")+".")
 	}
 	next = append(next, "If an object should ask for the name, check its hostname annotation, "+
