@@ -39,7 +39,7 @@ func settle(rules nameRules, owners *ownership.Owners, keeps retain.Keeps, candi
 func changesAfterAdoption(rules nameRules, decision *contest.Decision) map[*endpoint.RecordSet]string {
 	owners := decision.OnceTaken()
 	keeps, _ := retain.Records(owners, rules.around.Unknown)
-	next := contest.Settle(owners, keeps, rules.candidates(owners), rules.around)
+	next := contest.Settle(owners, keeps, propose.Candidates(owners, rules.around.Aliases, rules.propose), rules.around)
 	edits := diff.Compare(next, rules.around.CreateOnly).Edits
 
 	changes := map[*endpoint.RecordSet]string{}

@@ -25,7 +25,8 @@ func planName(rules nameRules, view *ownership.View, claims ownership.Claims) na
 		return namePlan{Result: diff.Result{Verdicts: verdicts}}
 	}
 	keeps, waiting := retain.Records(owners, rules.around.Unknown)
-	decision := settle(rules, owners, keeps, rules.candidates(owners))
+	candidates := propose.Candidates(owners, rules.around.Aliases, rules.propose)
+	decision := settle(rules, owners, keeps, candidates)
 	difference := diff.Compare(decision, rules.around.CreateOnly)
 	p := namePlan{Result: difference, decision: decision, waiting: waiting, orphans: owners.Orphans()}
 	if !rules.around.CreateOnly {
@@ -63,12 +64,6 @@ func newNameRules(all *common, view *ownership.View, previous history.Zone) name
 		},
 		deletes: all.gate.Deletes,
 	}
-}
-
-func (r nameRules) candidates(owners *ownership.Owners) []*propose.Candidate {
-	forName := r.propose
-	forName.KeptOut = contest.KeptOut(owners, r.around)
-	return propose.Candidates(owners, r.around.Aliases, forName)
 }
 
 // namePlan is the plan for one name, before the gate.

@@ -111,68 +111,73 @@ func TestNameThatOthersKeepInOneZoneIsNotStartedInItsTwin(t *testing.T) {
 	}
 }
 
-func TestObjectThatNamesItsZoneLetsNoOtherPastATwin(t *testing.T) {
+const inPublicZone = "zonekeel.io/zone-type=public"
+
+func addTwinWithHandMadeRecord(r *rig.Rig) {
+	r.AddZone(emulator.ZoneConfig{ID: "Z2", Name: "example.com", Private: true}, "www.example.com A 300 10.0.0.9")
+}
+
+func TestNameThatOneObjectStartsBesideATwinIsSettledInOneWrite(t *testing.T) {
 	weighted := func(id string) []string { return []string{"set-identifier=" + id, "aws-weight=1"} }
+	priority := []string{"zonekeel.io/priority=10"}
 	for name, c := range map[string]struct {
-		inner, outer                       string
-		innerAnnotations, outerAnnotations []string
-		want                               string
+		other, otherAt, starterAt            string
+		otherAnnotations, starterAnnotations []string
+		want                                 []string
 	}{
-		"a pool":           {"10.0.0.5", "192.0.2.1", nil, nil, "A 300 192.0.2.1"},
-		"a lower address":  {"198.51.100.5", "192.0.2.1", nil, nil, "A 300 192.0.2.1"},
-		"the other family": {"2001:db8::5", "192.0.2.1", nil, nil, "A 300 192.0.2.1"},
-		"a priority":       {"inner.example.net", "outer.example.net", []string{"zonekeel.io/priority=10"}, nil, "CNAME 300 outer.example.net"},
-		"a sibling":        {"10.0.0.5", "192.0.2.1", weighted("inner"), weighted("outer"), "A 300 192.0.2.1 [set=outer weight=1]"},
+		"a pool":     {"other", "192.0.2.2", "192.0.2.1", nil, nil, []string{"www.example.com A 300 192.0.2.1, 192.0.2.2"}},
+		"a rival":    {"other", "a.example.net", "b.example.net", nil, nil, []string{"www.example.com CNAME 300 b.example.net"}},
+		"a priority": {"other", "a.example.net", "b.example.net", priority, nil, []string{"www.example.com CNAME 300 a.example.net"}},
+		"a priority in another namespace": {
+			"dev/other", "a.example.net", "b.example.net", priority, nil, []string{"www.example.com CNAME 300 b.example.net"},
+		},
+		"a sibling": {"other", "192.0.2.1", "192.0.2.2", weighted("other"), weighted("starter"), []string{
+			"www.example.com A 300 192.0.2.1 [set=other weight=1]", "www.example.com A 300 192.0.2.2 [set=starter weight=1]",
+		}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			rig.Run(t, func(r *rig.Rig) {
-				r.AddZone(emulator.ZoneConfig{ID: "Z2", Name: "example.com", Private: true}, "www.example.com A 300 10.0.0.9")
-				r.Service("inner", www, c.inner, c.innerAnnotations...)
-				r.Service("outer", www, c.outer, append(c.outerAnnotations, "zonekeel.io/zone-type=public")...)
-				r.Once()
+				addTwinWithHandMadeRecord(r)
+				r.Service(c.other, www, c.otherAt, c.otherAnnotations...)
 				r.Quiet()
-				r.WantRecords("www.example.com " + c.want)
-				r.WantVerdicts("www.example.com inner Unowned", "www.example.com inner Unowned", "www.example.com outer Published")
-
-				for _, trouble := range []string{"zonekeel.io/priority=x", "zonekeel.io/paused=true"} {
-					r.Service("outer", www, c.outer, append(c.outerAnnotations, "zonekeel.io/zone-type=public", trouble)...)
-					r.Quiet()
+				r.Service("starter", www, c.starterAt, append(c.starterAnnotations, inPublicZone)...)
+				r.Must(r.TryOnce())
+				r.WantRecords(c.want...)
+				if writes := r.Writes(); writes != 1 {
+					t.Errorf("it took %d writes, want 1", writes)
 				}
 			})
 		})
 	}
 }
 
-func TestNameThatIsOursBesideATwinStaysUp(t *testing.T) {
-	const public = "zonekeel.io/zone-type=public"
+func TestPoolBesideATwinStaysCurrentWhoeverNamesTheZone(t *testing.T) {
 	rig.Run(t, func(r *rig.Rig) {
-		r.AddZone(emulator.ZoneConfig{ID: "Z2", Name: "example.com", Private: true}, "www.example.com A 300 10.0.0.9")
-		r.Service("holder", www, "192.0.2.1", public)
-		r.Service("member", www, "192.0.2.2", public)
+		addTwinWithHandMadeRecord(r)
+		r.Service("holder", www, "192.0.2.1", inPublicZone)
 		r.Once()
-		r.Service("member", www, "192.0.2.2,2001:db8::2")
+		r.Service("member", www, "192.0.2.2")
 		r.Once()
-		r.WantRecords("www.example.com A 300 192.0.2.1, 192.0.2.2", "www.example.com AAAA 300 2001:db8::2")
-
-		r.Delete("member")
+		r.Service("member", www, "192.0.2.3")
 		r.Once()
-		r.Delete("holder")
-		r.Service("renamed", www, "192.0.2.3")
+		r.WantRecords("www.example.com A 300 192.0.2.1, 192.0.2.3")
+		r.Service("holder", www, "", inPublicZone)
 		r.Once()
 		r.WantRecords("www.example.com A 300 192.0.2.3")
 	})
 }
 
 func TestRecordOfAnotherSortLetsNoAddressPastATwin(t *testing.T) {
-	rig.Run(t, func(r *rig.Rig) {
-		r.Options.Plan.Types = endpoint.Types()
-		r.AddZone(emulator.ZoneConfig{ID: "Z2", Name: "example.com", Private: true}, "www.example.com A 300 10.0.0.9")
-		r.Service("web", www, "10.0.0.5")
-		r.DNSEndpoint("mail", "{dnsName: www.example.com, recordType: MX, targets: [10 mail.example.net]}")
-		r.Once()
-		r.Quiet()
-		r.WantRecords("www.example.com MX 300 10 mail.example.net")
-	})
+	for _, at := range []string{"10.0.0.5", "inner.example.net"} {
+		rig.Run(t, func(r *rig.Rig) {
+			r.Options.Plan.Types = endpoint.Types()
+			addTwinWithHandMadeRecord(r)
+			r.Service("web", www, at, "zonekeel.io/priority=10")
+			r.DNSEndpoint("mail", "{dnsName: www.example.com, recordType: MX, targets: [10 mail.example.net]}")
+			r.Once()
+			r.WantRecords("www.example.com MX 300 10 mail.example.net")
+		})
+	}
 }
 
 func TestNameThatIsTakenOverInOneZoneStaysOutOfItsTwin(t *testing.T) {

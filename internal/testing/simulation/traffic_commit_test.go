@@ -330,10 +330,13 @@ func (n nameChange) keptForHolder(v *view, is entry) bool {
 func (n nameChange) checkTwins(is entry) {
 	objection := n.byAnyView(func(v *view) (objection string) {
 		for _, o := range n.speakers(v) {
+			if o.namesZone() && akin(o.target.types()[0], is.Type) {
+				return "" // It starts the name for all.
+			}
 			if !akin(o.target.types()[0], is.Type) || o.setID != is.Routing.ID() {
 				continue
 			}
-			twin := n.twinInTheWay(n.before, v, n.old, o, n.name, func(e entry) bool { return akin(e.Type, is.Type) && !n.bornInThisPass(e) })
+			twin := n.twinInTheWay(n.before, n.old, o, n.name, func(e entry) bool { return akin(e.Type, is.Type) && !n.bornInThisPass(e) })
 			if twin == nil || !n.knows(twin.ID(), n.name) || !n.knows(n.zone, n.name) {
 				return ""
 			}

@@ -139,7 +139,7 @@ func (s *outcome) obstacle(o object) string {
 		return "an alias to go"
 	case s.wouldDrain(o, records):
 		return "a weight above 0"
-	case s.twinInTheWay(s.state, s.view, s.zone, o, s.name, blocksInTwin) != nil:
+	case s.twinInTheWay(s.state, s.zone, o, s.name, blocksInTwin) != nil:
 		return "a twin zone"
 	}
 	// An alias may ask for each family that its target has, also for one that it need not gain.

@@ -81,8 +81,12 @@ func (o object) sameShare(e entry) bool {
 
 // twinInTheWay returns a zone whose record keeps the object from creating the name in z, or nil.
 // The record is somebody else's, or was taken over in that zone alone. blocks says which sorts do so.
-func (c *cluster) twinInTheWay(s state, v *view, z *content, o object, name endpoint.Name, blocks func(entry) bool) *content {
-	if o.namesZone() || c.followsOthers(s, v, z, o, name) {
+func (c *cluster) twinInTheWay(s state, z *content, o object, name endpoint.Name, blocks func(entry) bool) *content {
+	sort := o.recordsIn(z, name)[0].Type
+	occupied := slices.ContainsFunc(z.entries(name), func(e entry) bool {
+		return akin(e.Type, sort) || e.owner != c.owner && (e.Type == endpoint.CNAME || sort == endpoint.CNAME)
+	})
+	if occupied || o.namesZone() {
 		return nil
 	}
 	for _, twin := range s {
@@ -95,36 +99,6 @@ func (c *cluster) twinInTheWay(s state, v *view, z *content, o object, name endp
 }
 
 func (o object) namesZone() bool { return o.zoneID != "" || o.zoneType != "" }
-
-// followsOthers reports whether the zone has records of the object's sort at the name already. Those
-// of an object that names the zone, and what such an object asks for, count only if the targets agree.
-func (c *cluster) followsOthers(s state, v *view, z *content, o object, name endpoint.Name) bool {
-	asked := o.recordsIn(z, name)
-	agrees := func(r endpoint.RecordSet) bool {
-		return slices.ContainsFunc(asked, func(own endpoint.RecordSet) bool { return haveCommonTarget(&own, &r) })
-	}
-	invites := func(peer object) bool { return peer.namesZone() && slices.ContainsFunc(peer.recordsIn(z, name), agrees) }
-	occupies := func(e entry) bool {
-		if !akin(e.Type, asked[0].Type) && e.Type != endpoint.CNAME && asked[0].Type != endpoint.CNAME {
-			return false
-		}
-		holder, _ := v.find(e.holder)
-		cannotTell := holder.broken() && !holder.speaks()
-		mayNameZone := holder.namesZone() && s.places(holder, name, z) || cannotTell
-		return e.owner != c.owner || !mayNameZone || agrees(*e.RecordSet)
-	}
-	return slices.ContainsFunc(s.speakers(v, z.ID(), name), invites) || slices.ContainsFunc(z.entries(name), occupies)
-}
-
-func haveCommonTarget(a, b *endpoint.RecordSet) bool {
-	targets := func(r *endpoint.RecordSet) []string {
-		if r.Alias != nil {
-			return []string{string(r.Alias.Target)}
-		}
-		return r.Values
-	}
-	return slices.ContainsFunc(targets(a), func(target string) bool { return slices.Contains(targets(b), target) })
-}
 
 // targetLasts reports whether a same-zone alias's target has a record of the alias's type that
 // is sure to stay. An alias gives up an address family before its target can.

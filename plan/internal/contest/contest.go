@@ -43,24 +43,37 @@ type Surroundings struct {
 
 // Settle decides one name. It does not change its arguments.
 func Settle(owners *ownership.Owners, keeps retain.Keeps, candidates []*propose.Candidate, around *Surroundings) *Decision {
-	first := settle(owners, keeps, candidates, around, false)
-	if !first.startsWeightless() {
-		return first
+	var known hindsight
+	d := settle(owners, keeps, candidates, around, known)
+	known.starters = d.starters()
+	if len(known.starters) > 0 {
+		d = settle(owners, keeps, candidates, around, known)
 	}
-	// Only the whole result shows whether all traffic would go to sets of weight 0.
-	second := settle(owners, keeps, candidates, around, true)
-	second.TakenBack = append(second.TakenBack, first.TakenBack...)
-	return second
+	if !d.startsWeightless() {
+		return d
+	}
+	known.guardTraffic = true
+	guarded := settle(owners, keeps, candidates, around, known)
+	guarded.TakenBack = append(guarded.TakenBack, d.TakenBack...)
+	return guarded
+}
+
+// hindsight is what only the whole result of a contest shows, so that it has to be held again.
+type hindsight struct {
+	// starters are the leads of the candidates that let others past a twin zone.
+	starters []*endpoint.Endpoint
+	// guardTraffic says that all traffic would go to sets of weight 0.
+	guardTraffic bool
 }
 
 func settle(
-	owners *ownership.Owners, keeps retain.Keeps, candidates []*propose.Candidate, around *Surroundings, guardTraffic bool,
+	owners *ownership.Owners, keeps retain.Keeps, candidates []*propose.Candidate, around *Surroundings, known hindsight,
 ) *Decision {
 	d := newDecision(owners, keeps)
 	d.reserve(around)
 	d.lingerHandovers(around.Vacancies)
-	ranked, holders := rank(owners, candidates, around)
-	j := judge{Decision: d, Surroundings: around, ranked: ranked, holders: holders, guardTraffic: guardTraffic}
+	ranked, holders := rank(owners, candidates, around, known.starters)
+	j := judge{Decision: d, Surroundings: around, ranked: ranked, holders: holders, guardTraffic: known.guardTraffic}
 	for _, c := range ranked {
 		d.enter(c, j.rule(c), around)
 	}
@@ -95,8 +108,8 @@ type ruling struct {
 	blocked []blockedSet
 	// rival is the winner that it loses to or, if there is no refusal, agrees with.
 	rival *Candidate
-	// awaitsTwin says that the refusal lasts only until a twin zone has been read.
-	awaitsTwin bool
+	// keptByTwin says that the refusal is because of a twin zone.
+	keptByTwin bool
 }
 
 type blockedSet struct {
@@ -109,9 +122,6 @@ func (j judge) rule(c *Candidate) ruling {
 	if c.Refusal.Given() {
 		return ruling{refusal: c.Refusal}
 	}
-	if refusal := keptInTwin(j.Owners, c, j.Surroundings); refusal.Given() {
-		return ruling{refusal: refusal, awaitsTwin: refusal.Outcome == endpoint.Pending}
-	}
 	if rival, refusal := j.findRival(c); rival != nil {
 		return ruling{rival: rival, refusal: refusal}
 	}
@@ -120,6 +130,9 @@ func (j judge) rule(c *Candidate) ruling {
 	}
 	if refusal := j.strandsAlias(c); refusal.Given() {
 		return ruling{refusal: refusal}
+	}
+	if refusal := keptInTwin(j.Owners, c, j.Surroundings); refusal.Given() && !j.followsStarter(c) {
+		return ruling{refusal: refusal, keptByTwin: true}
 	}
 	if refusal := j.waitsBehindStronger(c); refusal.Given() {
 		return ruling{refusal: refusal}

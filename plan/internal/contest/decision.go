@@ -38,8 +38,10 @@ type Candidate struct {
 	judged   bool
 	// takesOver says that it takes the place of a record that is not ours.
 	takesOver bool
-	// awaitsTwin says that it is refused only until a twin zone has been read.
-	awaitsTwin bool
+	// keptByTwin says that it is refused because of a twin zone, or until one has been read.
+	keptByTwin bool
+	// starts says that it starts the name in this zone for others too, and so ranks as its holder.
+	starts bool
 }
 
 // Record is a record with its fate.

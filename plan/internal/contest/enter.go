@@ -16,7 +16,7 @@ import (
 func (d *Decision) enter(c *Candidate, r ruling, around *Surroundings) {
 	c.judged = true
 	c.Refusal = r.refusal
-	c.awaitsTwin = r.awaitsTwin
+	c.keptByTwin = r.keptByTwin
 	for _, blocked := range r.blocked {
 		d.enterBlocked(c, blocked)
 	}

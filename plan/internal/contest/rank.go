@@ -24,10 +24,17 @@ type standing struct {
 }
 
 // rank returns copies of the candidates in the order in which they are judged, and those of them that hold a record.
-func rank(owners *ownership.Owners, candidates []*propose.Candidate, around *Surroundings) (ranked, holders []*Candidate) {
+func rank(
+	owners *ownership.Owners, candidates []*propose.Candidate, around *Surroundings, starters []*endpoint.Endpoint,
+) (ranked, holders []*Candidate) {
 	for _, proposed := range candidates {
 		c := &Candidate{Candidate: proposed.Clone(), standing: standingOf(owners, proposed)}
 		c.standing.incumbent = around.NamespacesApart && isIncumbent(owners, c)
+		if slices.Contains(starters, c.Lead()) {
+			c.starts = true
+			c.standing.holdsSet = true
+			c.standing.holdsName = true
+		}
 		ranked = append(ranked, c)
 		if c.standing.holdsName {
 			holders = append(holders, c)

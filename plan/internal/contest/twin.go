@@ -6,20 +6,19 @@ import (
 	"github.com/zonekeel/zonekeel/endpoint"
 	"github.com/zonekeel/zonekeel/internal/ownership"
 	"github.com/zonekeel/zonekeel/internal/recordset"
-	"github.com/zonekeel/zonekeel/plan/internal/propose"
 	"github.com/zonekeel/zonekeel/plan/internal/verdict"
 )
 
 // A twin is another zone that gets the same claims, such as the private zone beside a public one.
 // Whoever keeps a name in only one of them may mean to, so the name is not started in the other
-// unless its object names that zone.
+// unless an object names that zone.
 
 const nameTheZone = "; to publish the name in this zone all the same, set zonekeel.io/zone-type or aws-hosted-zone-id"
 
 // keptInTwin refuses to start a name in this zone while someone else keeps it in a twin.
 func keptInTwin(owners *ownership.Owners, c *Candidate, around *Surroundings) verdict.Reason {
 	noMarkers := owners.Zone.Rules.OwnerID == ""
-	if noMarkers || startedHere(owners, c) || askedForByName(owners, c) {
+	if noMarkers || startedHere(owners, c) || slices.ContainsFunc(c.Members, namesItsZone) {
 		return verdict.Reason{}
 	}
 	for _, twin := range around.Twins(owners.Zone, c.Lead()) {
@@ -34,27 +33,12 @@ func keptInTwin(owners *ownership.Owners, c *Candidate, around *Surroundings) ve
 	return verdict.Reason{}
 }
 
-// KeptOut returns the claims that a twin keeps out, at a name where it may let others in because an
-// object names this zone. They must not pool their values with those.
-func KeptOut(owners *ownership.Owners, around *Surroundings) map[*endpoint.Endpoint]bool {
-	if len(owners.Problems) == 0 && !slices.ContainsFunc(owners.Endpoints, namesItsZone) {
-		return nil
-	}
-	keptOut := map[*endpoint.Endpoint]bool{}
-	for _, e := range owners.Endpoints {
-		if e.Pending == "" && e.Type != endpoint.CNAME && !namesItsZone(e) {
-			alone := &Candidate{Candidate: propose.Alone(owners, e)}
-			keptOut[e] = keptInTwin(owners, alone, around).Given()
-		}
-	}
-	return keptOut
-}
-
 // waitsBehindStronger refuses a candidate that would take the place of a stronger one, which waits for
 // a twin. It would become the holder, and so keep the name only because a zone was slow to be read.
 func (j judge) waitsBehindStronger(c *Candidate) verdict.Reason {
 	for _, stronger := range j.Losers {
-		if stronger.awaitsTwin && !c.standing.holdsName && (clash(c, stronger) || splitsFamilies(c, stronger)) {
+		awaitsTwin := stronger.keptByTwin && stronger.Refusal.Outcome == endpoint.Pending
+		if awaitsTwin && !c.standing.holdsName && (clash(c, stronger) || splitsFamilies(c, stronger)) {
 			return verdict.Because(endpoint.Pending,
 				"%s has a stronger claim on the name, and waits for its other zones to be read", stronger.Origin().Resource)
 		}
@@ -62,46 +46,34 @@ func (j judge) waitsBehindStronger(c *Candidate) verdict.Reason {
 	return verdict.Reason{}
 }
 
+// starters returns the leads of the winners that start the name here with records of a sort that a twin
+// keeps a loser from. Once those are written, the twin no longer does.
+func (d *Decision) starters() []*endpoint.Endpoint {
+	var leads []*endpoint.Endpoint
+	for _, winner := range d.Winners {
+		letsIn := func(loser *Candidate) bool { return loser.keptByTwin && loser.Answers(winner.Lead().Type) }
+		if slices.ContainsFunc(d.Losers, letsIn) {
+			leads = append(leads, winner.Lead())
+		}
+	}
+	return leads
+}
+
+// followsStarter reports whether the candidate is of the same sort as one that starts the name in this plan.
+func (j judge) followsStarter(c *Candidate) bool {
+	return slices.ContainsFunc(j.holders, func(holder *Candidate) bool { return holder.starts && c.Answers(holder.Lead().Type) })
+}
+
 func namesItsZone(e *endpoint.Endpoint) bool { return e.ZoneID != "" || e.ZoneType != "" }
 
-// startedHere reports whether the zone has records of the candidate's sort at the name already, or had
-// them from us. Those of an object that names this zone count only for objects with the same targets.
+// startedHere reports whether the zone has records of the candidate's sort at the name already, or had them from us.
+// Someone else's record that excludes the candidate counts too, because it is the nearer reason against it.
 func startedHere(owners *ownership.Owners, c *Candidate) bool {
 	isRecord := func(r ownership.Record) bool {
-		if r.Carrier || !c.competesWith(r.Set) {
-			return false
-		}
-		return !r.Ours || !mayNameZone(owners, r.Holder()) || c.asksForOneOf(recordset.Targets(r.Set))
+		return !r.Carrier && (c.Answers(r.Set.Type) || !r.Ours && c.Clashes(r.Set))
 	}
-	isOurMarker := func(m ownership.Marker) bool {
-		return owners.IsOurs(&m) && m.Certain() && m.MayBeFor(c.Lead()) && !mayNameZone(owners, m.Resource)
-	}
+	isOurMarker := func(m ownership.Marker) bool { return owners.IsOurs(&m) && m.Certain() && m.MayBeFor(c.Lead()) }
 	return slices.ContainsFunc(owners.Records, isRecord) || slices.ContainsFunc(owners.Markers, isOurMarker)
-}
-
-// mayNameZone reports whether the object with that resource has a claim on the name that names the zone,
-// or is there with no claim to tell by.
-func mayNameZone(owners *ownership.Owners, resource string) bool {
-	isItsClaim := func(e *endpoint.Endpoint) bool { return e.Origin.Resource == resource }
-	if slices.ContainsFunc(owners.Endpoints, isItsClaim) {
-		return slices.ContainsFunc(owners.Endpoints, func(e *endpoint.Endpoint) bool { return isItsClaim(e) && namesItsZone(e) })
-	}
-	return slices.ContainsFunc(owners.Problems, func(p *endpoint.Problem) bool {
-		return p.Origin.Resource == resource && (p.Outcome == endpoint.Invalid || p.Outcome == endpoint.Paused)
-	})
-}
-
-// askedForByName reports whether a claim that names the zone is one of the candidate's, or has one of its targets.
-func askedForByName(owners *ownership.Owners, c *Candidate) bool {
-	return slices.ContainsFunc(c.Members, namesItsZone) || slices.ContainsFunc(owners.Endpoints, func(e *endpoint.Endpoint) bool {
-		return namesItsZone(e) && c.asksForOneOf(e.Targets)
-	})
-}
-
-// asksForOneOf reports whether a member has one of the targets.
-func (c *Candidate) asksForOneOf(targets []string) bool {
-	isListed := func(target string) bool { return slices.Contains(targets, target) }
-	return slices.ContainsFunc(c.Members, func(e *endpoint.Endpoint) bool { return slices.ContainsFunc(e.Targets, isListed) })
 }
 
 // competesWith reports whether a record set answers the same question as the candidate, or excludes it.

@@ -18,14 +18,12 @@ type Rules struct {
 	BackEnd *endpoint.Capabilities
 	// NamespacesApart pools only the claims of one namespace.
 	NamespacesApart bool
-	// KeptOut are claims that will be refused for a reason of their own. They pool only with each other.
-	KeptOut map[*endpoint.Endpoint]bool
 }
 
 // Candidates returns the candidates for a name. Those that cannot be published have a refusal.
 // The graph must know the names that [AliasTargets] returns.
 func Candidates(owners *ownership.Owners, graph *aliases.Graph, rules Rules) []*Candidate {
-	candidates := pool(owners.Endpoints, rules)
+	candidates := pool(owners.Endpoints, rules.NamespacesApart)
 	for _, c := range candidates {
 		if c.Lead().Type == endpoint.CNAME {
 			c.Sets, c.Refusal = hostSets(owners, c.Lead(), graph, rules)
@@ -39,27 +37,15 @@ func Candidates(owners *ownership.Owners, graph *aliases.Graph, rules Rules) []*
 	return foldYielding(candidates)
 }
 
-// Alone returns the candidate of a claim that pools its values only with those of its own object.
-func Alone(owners *ownership.Owners, claim *endpoint.Endpoint) Candidate {
-	members := []*endpoint.Endpoint{claim}
-	for _, e := range owners.Endpoints {
-		if e != claim && e.Pending == "" && e.Origin.Resource == claim.Origin.Resource && canPool(claim, e) {
-			members = append(members, e)
-		}
-	}
-	return Candidate{Members: members, Sets: valueSets(members)}
-}
-
 // pool returns one candidate, with no record sets yet, for each group of claims that share theirs.
-func pool(claims []*endpoint.Endpoint, rules Rules) []*Candidate {
+func pool(claims []*endpoint.Endpoint, namespacesApart bool) []*Candidate {
 	var candidates, pools []*Candidate
 	for _, e := range claims {
 		if e.Pending != "" {
 			continue
 		}
 		takesIt := func(c *Candidate) bool {
-			apart := rules.NamespacesApart && c.Origin().Namespace != e.Origin.Namespace
-			return canPool(c.Lead(), e) && !apart && rules.KeptOut[c.Lead()] == rules.KeptOut[e]
+			return canPool(c.Lead(), e) && (!namespacesApart || c.Origin().Namespace == e.Origin.Namespace)
 		}
 		if i := slices.IndexFunc(pools, takesIt); i >= 0 {
 			pools[i].Join(e)
